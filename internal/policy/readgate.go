@@ -144,14 +144,14 @@ func (b *Baseline) validate() error {
 	return nil
 }
 
-// Party returns one name for all the principals that policy counts as one party.
-func (p *Policy) Party(principal string) string {
+// PartyOf returns the principals that policy counts as one party with principal, or none.
+func (p *Policy) PartyOf(principal string) []string {
 	for _, names := range p.Baseline.Parties {
 		if slices.Contains(names, principal) {
-			return names[0]
+			return names
 		}
 	}
-	return principal
+	return nil
 }
 
 // Algorithm names a hash function that another store may have used.
