@@ -68,14 +68,16 @@ func (r *Reader) guess(start []byte, hint string, prose bool) string {
 			return JSON
 		}
 		return JSONLines
-	case !notes && mostlyObjects(start):
+	case !notes && hint != "json" && mostlyObjects(start):
 		return JSONLines
 	}
 	if h := r.findHeader(start, separators); h.known && (h.titles == 0 || !notes) || h.regular && !notes {
 		return CSV
 	}
 	switch {
-	case hint == "jsonl" || hint == "ndjson" || hint == "json":
+	case hint == "json":
+		return JSON
+	case hint == "jsonl" || hint == "ndjson":
 		return JSONLines
 	case hint == "csv" || hint == "tsv" || !prose:
 		return CSV

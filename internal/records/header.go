@@ -13,8 +13,8 @@ const (
 
 var markdownLine = regexp.MustCompile("^\\s*([-*+] |\\d+[.)] |```|~~~|\\|?\\s*:?---)")
 
-// header is a line that may name a table's columns.
-type header struct {
+// candidate is a line that may name a table's columns.
+type candidate struct {
 	offset    int
 	titles    int // lines above it that are not blank
 	separator byte
@@ -25,7 +25,7 @@ type header struct {
 }
 
 // rank orders candidates; among equals the first line wins.
-func (h header) rank() int {
+func (h candidate) rank() int {
 	rank := 0
 	for _, good := range []bool{h.known && h.names > 1, h.known, h.fits && h.names > 1} {
 		if rank *= 2; good {
@@ -36,8 +36,8 @@ func (h header) rank() int {
 }
 
 // findHeader looks past title rows for the line that names the columns.
-func (r *Reader) findHeader(head []byte, separators string) header {
-	var best header
+func (r *Reader) findHeader(head []byte, separators string) candidate {
+	var best candidate
 	offset, titles := 0, 0
 	for line := range bytes.Lines(head) {
 		if titles > maxTitles || markdownLine.Match(line) {
@@ -58,8 +58,8 @@ func (r *Reader) findHeader(head []byte, separators string) header {
 	return best
 }
 
-func (r *Reader) judge(b []byte, separator byte) header {
-	h := header{separator: separator}
+func (r *Reader) judge(b []byte, separator byte) candidate {
+	h := candidate{separator: separator}
 	s := splitter{separator: separator}
 	size, result := s.split(b, true)
 	if result != whole || b[0] == '|' {
@@ -106,13 +106,13 @@ func (r *Reader) openTable(tabsOnly bool) error {
 	}
 	h := r.findHeader(r.in.rest, candidates)
 	r.in.take(h.offset)
-	t := &table{Reader: r, titles: h.titles, splitter: splitter{separator: h.separator}}
+	t := &table{Reader: r, splitter: splitter{separator: h.separator}}
 	if line := r.in.rest[:indexOrEnd(r.in.rest, '\n')]; h.separator == 0 || bytes.IndexByte(line, h.separator) < 0 {
 		t.separator = '\n'
 	}
 	if h.separator == '\t' {
 		r.format = TSV
 	}
-	r.table, r.read = t, t.next
+	r.header.Titles, r.read = h.titles, t.next
 	return t.readHeader()
 }

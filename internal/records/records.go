@@ -62,7 +62,7 @@ type Reader struct {
 	record  Record
 	read    func() error // fills record
 	err     error
-	table   *table
+	header  Header
 }
 
 // Open recognises the format of r from its first bytes.
@@ -80,16 +80,15 @@ func Open(r io.Reader, o Options) (*Reader, error) {
 // Format returns one of the format constants.
 func (r *Reader) Format() string { return r.format }
 
-// Header returns a table's column names, and how many lines of title stand above them.
-func (r *Reader) Header() (names []string, titles int) {
-	if r.table == nil {
-		return nil, 0
-	}
-	for _, f := range r.table.header {
-		names = append(names, f.Name)
-	}
-	return names, r.table.titles
+// Header is the line that names a table's columns.
+type Header struct {
+	Line   int
+	Names  []string
+	Titles int // lines above it that are not blank, and are no records
 }
+
+// Header returns a table's header, and for any other format one without names.
+func (r *Reader) Header() Header { return r.header }
 
 // Next returns the next record, which with its Raw bytes is valid until the next call.
 // The error is io.EOF at the end; any other means that the file cannot be read further.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // table reads CSV and TSV. It does not use encoding/csv, where one stray quote
@@ -13,106 +14,15 @@ import (
 type table struct {
 	*Reader
 	splitter
-	header []Field
-	titles int
-}
-
-type outcome uint8
-
-const (
-	whole      outcome = iota
-	incomplete         // the row may go on past the bytes at hand
-	misquoted
-	tooWide
-)
-
-// splitter cuts rows into cells.
-type splitter struct {
-	separator byte // '\n' in a table of one column
-	cells     [][]byte
-}
-
-// split reads the row that b starts with and returns its length. final says that nothing follows b.
-func (s *splitter) split(b []byte, final bool) (int, outcome) {
-	s.cells = s.cells[:0]
-	lineEnd := -1
-	for at := 0; len(s.cells) < MaxFields; at++ {
-		start := at
-		for at < len(b) && b[at] == ' ' {
-			at++
-		}
-		var cell []byte
-		result := misquoted
-		if at < len(b) && b[at] == '"' {
-			cell, at, result = s.quoted(b, at+1, final)
-			// Plain TSV has no quoting, so there a quote that does not pair up is text.
-			if result == incomplete || result == misquoted && s.separator != '\t' {
-				return 0, result
-			}
-		}
-		if result != whole {
-			if lineEnd < start {
-				if lineEnd = start + indexOrEnd(b[start:], '\n'); lineEnd == len(b) && !final {
-					return 0, incomplete
-				}
-			}
-			at = start + indexOrEnd(b[start:lineEnd], s.separator)
-			if cell = b[start:at]; at == lineEnd {
-				cell = bytes.TrimRight(cell, "\r"+endOfFileMark)
-			}
-		}
-		s.cells = append(s.cells, cell)
-		if at == len(b) || b[at] == '\n' {
-			return min(at+1, len(b)), whole
-		}
-	}
-	return 0, tooWide
-}
-
-// quoted reads a cell from just after its opening quote, up to the separator or line end behind it.
-func (s *splitter) quoted(b []byte, start int, final bool) (cell []byte, end int, result outcome) {
-	end = start
-	doubled := false
-	for {
-		end += indexOrEnd(b[end:], '"')
-		if end+1 >= len(b) || b[end+1] != '"' {
-			break
-		}
-		end, doubled = end+2, true
-	}
-	cell = b[start:end]
-	for end++; end < len(b) && (b[end] == ' ' || b[end] == '\r'); {
-		end++
-	}
-	switch {
-	case end >= len(b) && !final:
-		return nil, 0, incomplete
-	case end > len(b), end < len(b) && b[end] != s.separator && b[end] != '\n':
-		return nil, 0, misquoted
-	case doubled:
-		cell = bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
-	}
-	return cell, end, whole
-}
-
-func indexOrEnd(b []byte, c byte) int {
-	if i := bytes.IndexByte(b, c); i >= 0 {
-		return i
-	}
-	return len(b)
-}
-
-// width counts cells up to the last that is not blank.
-func (s *splitter) width() int {
-	n := len(s.cells)
-	for n > 0 && len(bytes.TrimSpace(s.cells[n-1])) == 0 {
-		n--
-	}
-	return n
+	fields []Field // one for each column
 }
 
 func (t *table) readHeader() error {
 	line := t.in.line
+	t.header.Line = line
+	if bytes.HasPrefix(t.in.rest, []byte("```")) {
+		return Invalid(line, "the table is inside a Markdown code fence; remove the ``` lines")
+	}
 	size, result := t.split(t.in.rest, t.in.err != nil)
 	if result != whole {
 		return Invalid(line, "cannot read the header; check its quotes, and keep it under %d columns", MaxFields)
@@ -125,10 +35,11 @@ func (t *table) readHeader() error {
 		if name == "" {
 			name = "column_" + strconv.Itoa(i+1)
 		}
-		if slices.ContainsFunc(t.header, func(f Field) bool { return strings.EqualFold(f.Name, name) }) {
+		if slices.ContainsFunc(t.fields, func(f Field) bool { return strings.EqualFold(f.Name, name) }) {
 			return Invalid(line, "two columns are named %.40q; rename one", name)
 		}
-		t.header = append(t.header, Field{Name: name, Key: Fold(name), Kind: Cell})
+		t.fields = append(t.fields, Field{Name: name, Key: Fold(name), Kind: Cell})
+		t.header.Names = append(t.header.Names, name)
 	}
 	return nil
 }
@@ -189,12 +100,12 @@ func (t *table) rejectLine(result outcome) error {
 
 func (t *table) fill() {
 	rec := &t.record
-	if t.width() > len(t.header) {
-		rec.Err = Invalid(rec.Line, "the row has %d cells and the header has %d; put quotes around text that holds %q", t.width(), len(t.header), t.separator)
+	if t.width() > len(t.fields) {
+		rec.Err = Invalid(rec.Line, "the row has %d cells and the header has %d; put quotes around text that holds %q", t.width(), len(t.fields), t.separator)
 		return
 	}
-	repeated := len(t.cells) >= len(t.header)
-	for i, f := range t.header {
+	repeated := len(t.cells) >= len(t.fields)
+	for i, f := range t.fields {
 		if i < len(t.cells) {
 			f.Raw = t.cells[i]
 		}
@@ -203,5 +114,17 @@ func (t *table) fill() {
 	}
 	if repeated {
 		rec.Err = Invalid(rec.Line, "the row repeats the header; remove it")
+	} else if isTotal(rec.Fields) {
+		rec.Err = Invalid(rec.Line, "the row looks like a spreadsheet's total; remove it, or fill its blank cells")
 	}
+}
+
+// isTotal recognises the word "Total" followed by blanks and sums.
+func isTotal(fields []Field) bool {
+	first := bytes.TrimRight(fields[0].Raw, ": ")
+	if !bytes.EqualFold(first, []byte("total")) && !bytes.EqualFold(first, []byte("grand total")) {
+		return false
+	}
+	return slices.ContainsFunc(fields, Field.Empty) &&
+		!slices.ContainsFunc(fields[1:], func(f Field) bool { return bytes.ContainsFunc(f.Raw, unicode.IsLetter) })
 }

@@ -12,8 +12,8 @@ import (
 const maxHeading = 512
 
 var (
-	headingLine   = regexp.MustCompile(`^(#{1,6})(?:[ \t]+(.*?))?(?:[ \t]+#+)?$`)
-	bulletMark    = regexp.MustCompile(`^(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)`)
+	headingLine   = regexp.MustCompile(`^(#{1,6})(?:[\t\pZ]+(.*?))?(?:[\t\pZ]+#+)?$`)
+	bulletMark    = regexp.MustCompile(`^(?:[-*+•]|\d{1,9}[.)])(?:[\t\pZ]+|$)`)
 	fenceMark     = regexp.MustCompile("^(?:(```+)[^`]*$|(~~~+))")
 	ruleLine      = regexp.MustCompile(`^(?:(?:- *){3,}|(?:\* *){3,}|(?:_ *){3,})$`)
 	underlineLine = regexp.MustCompile(`^(?:={3,}|-{3,})$`)
@@ -25,6 +25,8 @@ type line struct {
 	text   string
 	err    error
 }
+
+func (l line) indent() int { return len(l.text) - len(strings.TrimLeft(l.text, " \t")) }
 
 // markdown makes a row of each bullet, paragraph and fenced block.
 type markdown struct {
@@ -64,9 +66,15 @@ func (m *markdown) nextLine() (line, error) {
 		return line{}, err
 	}
 	if rec.Err != nil {
+		// Any text will do that is not blank: it takes the line's place in a row that is rejected.
 		return line{number: rec.Line, text: "?", err: rec.Err}, nil
 	}
-	return line{number: rec.Line, text: rec.Fields[0].Text()}, nil
+	text := rec.Fields[0].Text()
+	// Text copied from a web page is indented with no-break spaces.
+	if body := strings.TrimLeft(text, " \t\u00a0"); len(body) < len(text) {
+		text = strings.ReplaceAll(text[:len(text)-len(body)], "\u00a0", " ") + body
+	}
+	return line{number: rec.Line, text: text}, nil
 }
 
 // step reads one line.
@@ -78,7 +86,7 @@ func (m *markdown) step() error {
 	}
 	b := &m.block
 	text := strings.TrimSpace(l.text)
-	indent := len(l.text) - len(strings.TrimLeft(l.text, " \t"))
+	indent := l.indent()
 	first := !m.started
 	m.started = m.started || text != ""
 	switch {
@@ -147,6 +155,7 @@ func clip(text string) string {
 func (m *markdown) setHeading(level int, title string) {
 	m.headings[level-1] = title
 	clear(m.headings[level:])
+	m.bullets = m.bullets[:0]
 }
 
 func (m *markdown) extend(l line) {
@@ -164,8 +173,7 @@ func (m *markdown) extend(l line) {
 	if len(b.text) > 0 {
 		b.text = append(b.text, '\n')
 	}
-	indent := len(l.text) - len(strings.TrimLeft(l.text, " \t"))
-	b.text = append(b.text, l.text[min(indent, b.margin):]...)
+	b.text = append(b.text, l.text[min(l.indent(), b.margin):]...)
 }
 
 // flush turns the block, if any, into a row.
@@ -189,8 +197,9 @@ func (m *markdown) flush() {
 	if n := len(m.bullets); b.bullet && n > 1 {
 		fields = append(fields, stringField("under", m.bullets[n-2].text))
 	}
+	place := fields[1:]
 	for _, f := range m.front {
-		if !slices.ContainsFunc(fields[1:min(len(fields), 4)], func(own records.Field) bool { return own.Name == f.Name }) {
+		if !slices.ContainsFunc(place, func(own records.Field) bool { return own.Name == f.Name }) {
 			fields = append(fields, f)
 		}
 	}

@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/memvouch/memvouch/internal/records"
 )
 
 // Cells such as 007, +49 and 12e3 are names, not numbers.
-var plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+var plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]\d\d)?$`)
 
 // metadata joins a row's metadata object and its unknown fields.
 type metadata struct {
@@ -54,16 +55,18 @@ func (m *metadata) object() (json.RawMessage, error) {
 }
 
 func (m *metadata) join() error {
+	var fields []records.Field
 	for _, object := range m.own {
-		for f := range object.Members() {
-			m.extras = append(m.extras, f)
-		}
+		fields = slices.AppendSeq(fields, object.Members())
+	}
+	if fields = append(fields, m.extras...); len(fields) == 0 {
+		return nil
 	}
 	if m.seen == nil || len(m.seen) > records.MaxFields {
 		m.seen = map[string][2]int{}
 	}
 	clear(m.seen)
-	for _, f := range m.extras {
+	for _, f := range fields {
 		before := len(m.buf)
 		m.buf = append(appendString(append(m.buf, ','), f.Name), ':')
 		start := len(m.buf)
@@ -88,8 +91,12 @@ func appendCompact(b []byte, f records.Field) []byte {
 	switch f.Kind {
 	case records.Cell:
 		text := cellText(f)
-		if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") && len(text) == len("false") || plainNumber.MatchString(text) {
+		switch text {
+		case "true", "True", "TRUE", "false", "False", "FALSE":
 			return append(b, strings.ToLower(text)...)
+		}
+		if plainNumber.MatchString(text) {
+			return append(b, text...)
 		}
 		return appendString(b, text)
 	case records.Object, records.Array:

@@ -77,8 +77,8 @@ func Open(r io.Reader, o Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if names, _ := in.Header(); len(names) > 0 && !slices.ContainsFunc(names, holdsContent) {
-		return nil, fault.New(fault.Invalid, `the header %.200q has no text column; name one column "text", or pass --format markdown if these are notes`, strings.Join(names, ", "))
+	if h := in.Header(); len(h.Names) > 0 && !slices.ContainsFunc(h.Names, holdsContent) {
+		return nil, records.Invalid(h.Line, `the header %.200q has no text column; name one column "text", or pass --format markdown if these are notes`, strings.Join(h.Names, ", "))
 	}
 	rd := &Reader{in: in, format: in.Format(), mapper: mapper{dateOrder: o.DateOrder}}
 	if rd.format == records.Prose {
@@ -105,7 +105,7 @@ func (r *Reader) Next() (Row, error) {
 // Warnings lists what a person should check, once Next has returned io.EOF.
 func (r *Reader) Warnings() []string {
 	var warnings []string
-	if _, titles := r.in.Header(); titles > 0 {
+	if titles := r.in.Header().Titles; titles > 0 {
 		warnings = append(warnings, fmt.Sprintf("%d line(s) above the header were taken for a title and not imported", titles))
 	}
 	if r.format == formatMem0 && errors.Is(r.err, io.EOF) && slices.Contains([]int{20, 100, 1000}, r.count) {
