@@ -34,7 +34,10 @@ func (o object) text(key string) string {
 func (o object) number(key string) (float64, bool) {
 	n, _ := o[key].(json.Number)
 	f, err := n.Float64()
-	return f, err == nil
+	if err != nil {
+		return 0, false // not infinity, which a record could not hold
+	}
+	return f, true
 }
 
 func (o object) equals(key string, want int) bool {

@@ -182,6 +182,9 @@ func (r *run) cover(t *table, covered map[string]bool, code, message string) {
 
 // list keeps what the records say of each row: the format's own fields, and only where they are refs.
 func (r *run) list(t *table, rows []*row) {
+	if r.options.Out == "" {
+		return
+	}
 	listed := []object{}
 	for _, w := range slices.SortedStableFunc(slices.Values(rows), func(a, b *row) int { return cmp.Compare(a.id, b.id) }) {
 		slices.Sort(w.absent)
