@@ -1,0 +1,75 @@
+package anchor
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+)
+
+const secretSize = 32
+
+type keyFile struct {
+	Format  int               `json:"format"`
+	Encrypt bool              `json:"encrypt"`
+	Naming  []byte            `json:"naming"`
+	Signing []byte            `json:"signing"`
+	Current uint16            `json:"current"`
+	Secrets map[uint16][]byte `json:"secrets"` // by key id
+}
+
+func newSecret() []byte {
+	secret := make([]byte, secretSize)
+	_, _ = rand.Read(secret) // never fails
+	return secret
+}
+
+func (d *Dir) readKeyFile() (keyFile, error) {
+	var f keyFile
+	data, err := os.ReadFile(d.file("keys"))
+	if err != nil {
+		return f, err
+	}
+	err = json.Unmarshal(data, &f)
+	if err := checkFormat(f.Format); err != nil {
+		return f, err
+	}
+	sound := err == nil && len(f.Naming) == secretSize && len(f.Signing) == secretSize && f.Secrets[f.Current] != nil
+	for _, secret := range f.Secrets {
+		sound = sound && len(secret) == secretSize
+	}
+	if !sound {
+		return f, fmt.Errorf("the key file %s is %w", d.file("keys"), ErrDamaged)
+	}
+	return f, nil
+}
+
+// Keys reads the keys, or returns fs.ErrNotExist.
+func (d *Dir) Keys() (*Keys, error) {
+	f, err := d.readKeyFile()
+	if err != nil {
+		return nil, err
+	}
+	return f.derive()
+}
+
+// CreateKeys keeps any secrets that it finds, since a backup may need them. The caller holds the lock.
+func (d *Dir) CreateKeys(encrypt bool) (*Keys, error) {
+	f, err := d.readKeyFile()
+	if errors.Is(err, fs.ErrNotExist) {
+		f = keyFile{Format: Format, Naming: newSecret(), Signing: newSecret(), Current: 1, Secrets: map[uint16][]byte{1: newSecret()}}
+	} else if err != nil {
+		return nil, err
+	}
+	f.Encrypt = encrypt
+	data, err := json.MarshalIndent(f, "", "  ")
+	if err != nil {
+		return nil, err
+	}
+	if err := install(d.file("keys"), append(data, '\n')); err != nil {
+		return nil, err
+	}
+	return f.derive()
+}

@@ -1,0 +1,45 @@
+package ledger
+
+import (
+	"encoding/base64"
+	"fmt"
+
+	"golang.org/x/mod/sumdb/note"
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/memvouch/memvouch/internal/fault"
+)
+
+var errUncommitted = fault.New(fault.Conflict, "this view holds entries that the head does not vouch for yet; try again in a new view")
+
+// PublicKey returns the key that verifies checkpoints, in the form that note.NewVerifier takes.
+func (l *Ledger) PublicKey() string {
+	_, public, _ := l.keys.Signer(l.name) // Init chose a valid name, and the seed's length is checked
+	return public
+}
+
+// Checkpoint returns the view's size and root as a C2SP signed note.
+// Only what the head has reached is signed, since two signed histories would prove a fork.
+func (v *View) Checkpoint() ([]byte, error) {
+	head := v.state.head
+	if len(v.pending.rows) > 0 || v.beyondHead {
+		return nil, errUncommitted
+	}
+	signer, _, err := v.ledger.keys.Signer(head.Name)
+	if err != nil {
+		return nil, err
+	}
+	text := fmt.Sprintf("%s\n%d\n%s\n", head.Name, head.Size, base64.StdEncoding.EncodeToString(head.Root[:]))
+	return note.Sign(&note.Note{Text: text}, signer)
+}
+
+// Prove returns the proof that the entry at pos is in the view's checkpoint.
+func (v *View) Prove(pos int64) (tlog.RecordProof, error) {
+	if len(v.pending.rows) > 0 {
+		return nil, errUncommitted
+	}
+	if err := v.checkPos(pos); err != nil {
+		return nil, err
+	}
+	return tlog.ProveRecord(v.state.size, pos, v.hashes())
+}

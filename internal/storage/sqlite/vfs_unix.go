@@ -1,0 +1,5 @@
+//go:build !windows
+
+package sqlite
+
+const locklessVFS = "unix-none"

@@ -1,0 +1,3 @@
+package sqlite
+
+const locklessVFS = "win32-none"
