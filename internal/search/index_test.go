@@ -33,11 +33,11 @@ func exhaustive(x *Index, q Query) []Hit {
 	var hits []Hit
 	for _, slot := range x.order {
 		hit := Hit{x.slots[slot].id, float64(s.inContext(slot))}
-		if s.own(slot) > 0 && hit.Score >= q.Floor && (q.Keep == nil || q.Keep(hit.ID)) {
+		if s.own[slot] > 0 && hit.Score >= q.Floor && (q.Keep == nil || q.Keep(hit.ID)) {
 			hits = append(hits, hit)
 		}
 	}
-	slices.SortFunc(hits, bestFirst)
+	slices.SortFunc(hits, BestFirst)
 	return hits[:min(q.K, len(hits))]
 }
 

@@ -12,7 +12,7 @@ func TestKernelMatchesGo(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	random := func() int8 { return int8(rng.IntN(255) - 127) }
 	highest, lowest := func() int8 { return 127 }, func() int8 { return -127 }
-	filled := func(n int, value func() int8) []int8 {
+	drawn := func(n int, value func() int8) []int8 {
 		values := make([]int8, n+1)[1:] // unaligned
 		for i := range values {
 			values[i] = value()
@@ -22,7 +22,7 @@ func TestKernelMatchesGo(t *testing.T) {
 	for i, fill := range [][2]func() int8{{random, random}, {highest, highest}, {lowest, highest}, {lowest, lowest}} {
 		for _, stride := range []int{64, 128, 384, 1536, MaxDims} {
 			for _, count := range []int{0, 1, 2, 3, 4, 5, 9} {
-				query, rows := filled(stride, fill[0]), filled(stride*count, fill[1])
+				query, rows := drawn(stride, fill[0]), drawn(stride*count, fill[1])
 				got, want := slices.Repeat([]int32{-7}, count+4), slices.Repeat([]int32{-7}, count+4)
 				dotRows(query, rows, got[:count])
 				dotRowsGo(query, rows, want[:count])

@@ -3,6 +3,7 @@ package search
 import (
 	"encoding/binary"
 	"maps"
+	"math"
 	"slices"
 	"sort"
 )
@@ -30,31 +31,29 @@ func (l *list) extend(later list) {
 // posting says how often a term occurs in the memory at a slot.
 type posting struct{ slot, count uint32 }
 
-// decode appends the postings of the slots that are still in use.
-func (l list) decode(out []posting, lengths []uint32) []posting {
-	var slot uint32
-	live := false
+// decode appends the list's postings, vacant slots included.
+func (l list) decode(out []posting) []posting {
+	n := len(out) - 1
+	out = slices.Grow(out, len(l.steps))[:len(out)+len(l.steps)]
+	var slot, count uint32
 	for i := 0; i < len(l.steps); i++ {
 		step := uint32(l.steps[i])
 		if step >= 0x80 {
-			long, n := binary.Uvarint(l.steps[i:])
-			if n <= 0 {
-				break
-			}
-			step, i = uint32(long), i+n-1
+			long, size := binary.Uvarint(l.steps[i:])
+			step, i = uint32(long), i+max(size, 1)-1
 		}
-		if step == 0 {
-			if live {
-				out[len(out)-1].count++
-			}
-			continue
-		}
-		slot += step
-		if live = int(slot) < len(lengths) && lengths[slot] != vacant; live {
-			out = append(out, posting{slot, 1})
+		// Repeats are unpredictable, so they are counted without a branch.
+		moved := uint32((uint64(step) + math.MaxUint32) >> 32)
+		slot, count, n = slot+step, count&(moved-1)+1, n+int(moved)
+		if n >= 0 {
+			out[n] = posting{slot, count}
 		}
 	}
-	return out
+	return out[:n+1]
+}
+
+func withoutVacant(postings []posting, lengths []uint32) []posting {
+	return slices.DeleteFunc(postings, func(p posting) bool { return int(p.slot) >= len(lengths) || lengths[p.slot] == vacant })
 }
 
 // packed holds sorted terms and their lists in flat arrays, which are small and load without decoding.
@@ -124,10 +123,10 @@ func (d *dictionary) tidy() {
 	}
 }
 
-func (d *dictionary) postings(out []posting, term string, lengths []uint32) []posting {
-	out = d.packed.find(term).decode(out, lengths)
+func (d *dictionary) postings(out []posting, term string) []posting {
+	out = d.packed.find(term).decode(out)
 	if l := d.recent[term]; l != nil {
-		out = l.decode(out, lengths)
+		out = l.decode(out)
 	}
 	return out
 }
@@ -163,7 +162,7 @@ func (d *dictionary) renumbered(moved, lengths []uint32) packed {
 	var postings []posting
 	var l list
 	for i := range all.last {
-		postings = all.list(i).decode(postings[:0], lengths)
+		postings = withoutVacant(all.list(i).decode(postings[:0]), lengths)
 		l = list{steps: l.steps[:0]}
 		for _, p := range postings {
 			for range p.count {

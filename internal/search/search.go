@@ -1,7 +1,7 @@
 package search
 
 import (
-	"cmp"
+	"math"
 	"slices"
 	"sync"
 )
@@ -21,26 +21,35 @@ type Hit struct {
 	Score float64
 }
 
-var scratch = sync.Pool{New: func() any { return &scores{} }}
+// ranking puts scored memories in order a band of scores at a time, since most searches need only the top.
+type ranking struct {
+	scores
+	seen           []bool   // by slot: it has been queued
+	queued, ranked []uint64 // a score's bits and then an id, so that they sort as hits do
+}
+
+// A search needs a few bytes for every memory, which all indexes share.
+var rankings = sync.Pool{New: func() any { return &ranking{} }}
 
 // Search returns the best memories first, and the later of two that tie.
 func (x *Index) Search(q Query) []Hit {
 	if q.K <= 0 || x.Len() == 0 {
 		return nil
 	}
-	s := scratch.Get().(*scores)
+	r := rankings.Get().(*ranking)
 	defer func() {
-		s.index = nil
-		scratch.Put(s)
+		r.index = nil
+		rankings.Put(r)
 	}()
-	s.measure(x, q)
+	r.measure(x, q)
+	r.seen, r.queued = filled(r.seen, len(x.slots), false), r.queued[:0]
 
-	// Hits are ranked in bands of score, and a band is only opened if Keep left too few from those above.
 	var hits []Hit
-	above := float32(2)
-	for size := min(q.K, x.Len()); ; size = min(8*size+64, x.Len()) {
-		bottom := s.nthBest(size)
-		for _, hit := range s.band(bottom, above) {
+	best, top := slices.Max(r.peaks), float32(math.Inf(1))
+	for depth := float32(1.0 / 64); top > 0; depth *= 1.5 {
+		bottom := best * max(1-depth, 0)
+		for _, key := range slices.Backward(r.band(bottom, top)) {
+			hit := Hit{ID: uint32(key), Score: float64(math.Float32frombits(uint32(key >> 32)))}
 			if hit.Score < q.Floor {
 				return hits
 			}
@@ -50,58 +59,48 @@ func (x *Index) Search(q Query) []Hit {
 				}
 			}
 		}
-		if bottom == 0 || size == x.Len() || float64(bottom) <= q.Floor {
-			return hits
-		}
-		above = bottom
+		top = bottom
 	}
+	return hits
 }
 
-// nthBest returns the nth highest score without context, and 0 if fewer memories match.
-func (s *scores) nthBest(n int) float32 {
-	var best []float32
-	var bar float32
-	cut := func() {
-		slices.Sort(best)
-		best = append(best[:0], best[len(best)-n:]...)
-		bar = best[0]
-	}
-	for slot := range s.words {
-		if own := s.own(uint32(slot)); own > bar {
-			if best = append(best, own); len(best) == 2*n {
-				cut()
+// band returns, lowest first, the memories not yet returned that reach bottom. The last band ended at top.
+// Each of them reaches bottom by itself or has a neighbour that does.
+func (r *ranking) band(bottom, top float32) []uint64 {
+	low := max(math.Float32bits(bottom), 1)
+	width := math.Float32bits(top) - low
+	for block, peak := range r.peaks {
+		if math.Float32bits(peak) < low {
+			continue
+		}
+		first := block * peakBlock
+		for i, own := range r.own[first:min(first+peakBlock, len(r.own))] {
+			if math.Float32bits(own)-low >= width {
+				continue
+			}
+			r.queue(uint32(first + i))
+			for _, side := range r.index.neighbours(uint32(first + i)) {
+				for _, neighbour := range side {
+					r.queue(neighbour)
+				}
 			}
 		}
 	}
-	if len(best) >= n {
-		cut()
-	}
-	return bar
+	r.ranked = r.ranked[:0]
+	r.queued = slices.DeleteFunc(r.queued, func(key uint64) bool {
+		reached := uint32(key>>32) >= low
+		if reached {
+			r.ranked = append(r.ranked, key)
+		}
+		return reached
+	})
+	slices.Sort(r.ranked)
+	return r.ranked
 }
 
-// band ranks the memories that score from bottom up to, but not including, above.
-// Each of them reaches bottom by itself, or has a neighbour that does.
-func (s *scores) band(bottom, above float32) []Hit {
-	var slots []uint32
-	for i := range s.words {
-		slot := uint32(i)
-		if own := s.own(slot); own >= bottom && own > 0 {
-			slots = append(slots, slot)
-			s.index.around(slot, func(neighbour uint32, _ int) {
-				if own := s.own(neighbour); own > 0 && own < bottom {
-					slots = append(slots, neighbour)
-				}
-			})
-		}
+func (r *ranking) queue(slot uint32) {
+	if !r.seen[slot] && r.own[slot] > 0 {
+		r.seen[slot] = true
+		r.queued = append(r.queued, uint64(math.Float32bits(r.inContext(slot)))<<32|uint64(r.index.slots[slot].id))
 	}
-	var hits []Hit
-	for _, slot := range slots {
-		if score := s.inContext(slot); score >= bottom && score < above {
-			hits = append(hits, Hit{s.index.slots[slot].id, float64(score)})
-		}
-	}
-	slices.SortFunc(hits, bestFirst)
-	return slices.Compact(hits)
 }
-
-func bestFirst(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.ID, a.ID)) }
