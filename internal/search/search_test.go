@@ -41,6 +41,7 @@ func TestTerms(t *testing.T) {
 	for text, want := range map[string]string{
 		"Running DEPLOYMENTS":            "run deploy",
 		"Ana's cats, they’re O'Neil's":   "ana cat they o neil",
+		"won, won't, bought children":    "win wont buy child",
 		"us-east-1 api_key v2.10":        "us east 1 api key v2 10",
 		"Café cafe\u0301 ＣＡＦＥ":           "cafe cafe cafe",
 		"Straße Łódź Tromsø İzmir Việt":  "strass lodz tromso izmir viet",
@@ -143,6 +144,13 @@ func TestVectorSearch(t *testing.T) {
 	wantIDs(t, x, Query{Text: "cat", Vector: []float32{1, 1, 1, 1}}, 4, 3)
 	setVectors(x, 0, []float32{0, 0, 1})
 	wantIDs(t, x, Query{Vector: []float32{1, 0, 0}}, 2)
+}
+
+func TestBlend(t *testing.T) {
+	rising := []float64{0, Blend(0, -12), Blend(0.3, -12), Blend(0.3, 0), Blend(0.4, 0), Blend(0.3, 8), Blend(1, 12), 1}
+	if !slices.IsSorted(rising) || len(slices.Compact(slices.Clone(rising))) != len(rising) {
+		t.Errorf("blends do not rise: %v", rising)
+	}
 }
 
 // Fusing two top lists would miss a memory that thousands beat on each measure, but none on both.

@@ -57,6 +57,9 @@ func eachWord(text string, yield func(word []byte)) {
 			s.letter(r + 'a' - 'A')
 		case r == '\'' || r == '’':
 			joined := len(s.word) > 0
+			if joined && s.word[len(s.word)-1] == 'n' && startsWithT(text[i+utf8.RuneLen(r):]) {
+				continue // "won't" and "don't" are not "won" and "Don"
+			}
 			s.end()
 			s.afterApostrophe = joined
 		case r < utf8.RuneSelf:
@@ -67,6 +70,8 @@ func eachWord(text string, yield func(word []byte)) {
 	}
 	s.end()
 }
+
+func startsWithT(text string) bool { return text != "" && (text[0] == 't' || text[0] == 'T') }
 
 func isASCII(text string) bool {
 	for i := range len(text) {
