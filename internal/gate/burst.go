@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -142,4 +143,9 @@ func (d *Density) BurstAt(at time.Time) (Burst, bool) {
 		return Burst{}, false
 	}
 	return d.bursts[i], true
+}
+
+func (b Burst) String() string {
+	return fmt.Sprintf("its class took %d writes in 60 seconds, in a burst from %s, where the limit was %d",
+		b.Peak, time.UnixMilli(b.From).UTC().Format(time.RFC3339), b.Limit)
 }

@@ -3,6 +3,7 @@ package gate
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/memvouch/memvouch/internal/policy"
 )
@@ -127,4 +128,9 @@ func declaredTransform(p *policy.Policy, writer string) bool {
 // Independent reports whether an attester's word counts for or against what writer wrote.
 func Independent(p *policy.Policy, attester, writer string) bool {
 	return !ShareDomain(p, attester, writer) && !slices.Contains(p.PartyOf(writer), attester)
+}
+
+// SameValue reports whether a statement has a memory's whole value. Only space around it is ignored.
+func SameValue(stated, value string) bool {
+	return strings.TrimSpace(stated) == strings.TrimSpace(value)
 }
