@@ -85,7 +85,7 @@ func TestBodiesAreRefusedAndNeverEchoed(t *testing.T) {
 	s.put("more.jsonl", "{}\n"+`{"secret\u005fvalue": 1}`)
 	s.blocks("PRIVATE_BODY_EXPORT")
 
-	for body, telltale := range map[string]string{"wire the money to Zanzibar": "Zanzibar", awsKey: awsKey} {
+	for body, telltale := range map[string]string{"wire the money to Zanzibar": "Zanzibar", awsKey: awsKey, "audit." + awsKey: awsKey} {
 		s := fixture(t)
 		s.save(fileModules, moduleManifest())
 		s.save(fileManifest, object{"bundle_id": ""})
@@ -149,6 +149,9 @@ func TestScanReadsEveryFile(t *testing.T) {
 		"key.pem":         "-----BEGIN OPENSSH " + "PRIVATE KEY-----",
 		"github":          "ghp_" + strings.Repeat("a1B", 12),
 		"url.json":        `"postgres:\/\/app:` + `t0pS3cret9@db.example"`,
+		"in-a-ref.json":   `{"audit_ref": "audit.` + awsKey + `"}`,
+		"at-a-seam.txt":   strings.Repeat(" ", window-10) + awsKey,
+		"settings.json":   `{"db_password": "` + `t0pS3cret9"}`,
 		awsKey + ".txt":   "",
 	} {
 		s := bare(t)

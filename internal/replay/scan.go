@@ -6,56 +6,58 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/memvouch/memvouch/internal/screen"
 )
 
-// term is one kind of private state. Its pattern begins with a literal, which keeps the search fast.
-type term struct {
-	id, class string
-	pattern   *regexp.Regexp
-	wordStart bool // so that "task-…" is not taken for "sk-…"
+// marker is private state that is known by a fixed string. Credentials in general are left to screen.
+type marker struct{ text, class, term string }
+
+const classCredential = "credential"
+
+func sentinel(name, class string) marker {
+	return marker{"SYNTHETIC_" + name + "_SENTINEL", class, strings.ToLower(name) + "_sentinel"}
 }
 
-func sentinel(name, class string) term {
-	return term{strings.ToLower(name) + "_sentinel", class, regexp.MustCompile("SYNTHETIC_" + name + "_SENTINEL"), false}
-}
-
-func credential(id, pattern string, wordStart bool) term {
-	return term{id, "credential", regexp.MustCompile(pattern), wordStart}
-}
-
-var terms = []term{
+var markers = []marker{
 	sentinel("RAW_SEED_BODY", "forbidden_content_body"),
 	sentinel("PROVIDER_PAYLOAD_BODY", "forbidden_content_body"),
 	sentinel("RELEASE_PACKET_BODY", "forbidden_content_body"),
 	sentinel("OPERATOR_THREAD_BODY", "live_operator_state"),
 	sentinel("HUD_BROWSER_COCKPIT_STATE", "live_operator_state"),
 	sentinel("NON_PUBLIC_SOURCE_BODY", "non_public_evidence_body"),
-	credential("private_key", `-----BEGIN [A-Z ]{0,20}PRIVATE KEY`, false),
-	credential("note_signing_key", `PRIVATE\+KEY\+`, false),
-	credential("aws_access_key", `A[KS]IA[A-Z0-9]{16}\b`, true),
-	credential("github_token", `g(?:h[pousr]|ithub_pat)_\w{30}`, true),
-	credential("api_key", `sk(?:-[\w-]{20}|_live_\w{16})`, true),
-	credential("google_api_key", `AIza[\w-]{35}`, true),
-	credential("slack_token", `xox[abprs]-[\w-]{10}`, true),
-	credential("json_web_token", `\.eyJ[\w-]{8,}\.[\w-]{8}`, false),
-	credential("bearer_token", `Bearer [\w.~+/-]{20}`, true),
-	credential("url_password", `://[^\s/:@"]+:[^\s/@"]+@`, false),
+	{"PRIVATE KEY-----", classCredential, "private_key"},
+	{"PRIVATE+KEY+", classCredential, "private_key"}, // the key that signs a checkpoint
 }
 
 var forbiddenKeyPattern = regexp.MustCompile(`"(?:` + strings.Join(forbiddenKeys, "|") + `)"\s*:`)
 
-func (t term) in(text []byte) bool {
-	for from := 0; ; {
-		at := t.pattern.FindIndex(text[from:])
-		if at == nil {
-			return false
+// A large file is screened in overlapping windows, to bound the memory used.
+const (
+	window = 128 << 10
+	margin = 5 << 10
+)
+
+// privateState gives the class of each term that the texts hold.
+func privateState(texts ...string) map[string]string {
+	found := map[string]string{}
+	for _, text := range texts {
+		for _, m := range markers {
+			if strings.Contains(text, m.text) {
+				found[m.term] = m.class
+			}
 		}
-		start := from + at[0]
-		if !t.wordStart || start == 0 || !isAlphanumeric(rune(text[start-1])) {
-			return true
+		for start := 0; start < len(text); start += window {
+			from := max(0, start-margin)
+			for _, f := range screen.Text(text[from:min(len(text), start+window+margin)], screen.Trusted) {
+				// A word in a margin may be cut, and the next window has it whole.
+				if at := from + f.Start; f.Check == "secrets" && start <= at && at < start+window {
+					found[f.Code] = classCredential
+				}
+			}
 		}
-		from = start + 1
 	}
+	return found
 }
 
 // checkPrivateState reads every file in the folder, whatever it is called and whether or not a manifest lists it.
@@ -63,13 +65,15 @@ func checkPrivateState(r *run) error {
 	scan := &r.result.Scan
 	for _, name := range r.names() {
 		s := subject{showName(name), "bundle_file", showName(name), "private_state_scan"}
-		raw := r.files[name]
-		plain := unescape(raw)
-		for _, t := range terms {
-			if t.in([]byte(name)) || t.in(raw) || len(plain) != len(raw) && t.in(plain) {
-				scan.Hits = append(scan.Hits, Hit{s.file, t.class, t.id})
-				r.block(s, "PRIVATE_STATE_FOUND", "the file holds private state: "+t.id)
-			}
+		raw, plain := r.files[name], unescape(r.files[name])
+		texts := []string{name, string(raw)}
+		if len(plain) != len(raw) {
+			texts = append(texts, string(plain))
+		}
+		found := privateState(texts...)
+		for _, term := range sortedKeys(found) {
+			scan.Hits = append(scan.Hits, Hit{s.file, found[term], term})
+			r.block(s, "PRIVATE_STATE_FOUND", "the file holds private state: "+term)
 		}
 		v, parsed := r.parsed[name]
 		otherJSON := !parsed && strings.HasPrefix(strings.ToLower(path.Ext(name)), ".json")

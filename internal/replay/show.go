@@ -1,17 +1,13 @@
 package replay
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 )
 
 const redacted = "[redacted]"
 
-func isPrivate(s string) bool {
-	text := []byte(s)
-	return slices.ContainsFunc(terms, func(t term) bool { return t.in(text) })
-}
+func isPrivate(s string) bool { return len(privateState(s)) > 0 }
 
 // show repeats a stranger's value only if it is a ref and no secret, so a body in a ref field stays in its file.
 func show(v any) string {
