@@ -104,6 +104,11 @@ type LiveSource struct {
 	SampleRate float64       `yaml:"sample_rate" min:"0" max:"1"`
 }
 
+// States reports whether the source may state a key.
+func (s *LiveSource) States(key string) bool {
+	return key != "" && (len(s.Keys) == 0 || s.Keys.Match(key))
+}
+
 func (s *LiveSource) setDefaults() {
 	*s = LiveSource{Space: "default", Timeout: 2 * time.Second, MaxBytes: 1 << 20, SampleRate: 0.01}
 }
