@@ -20,7 +20,7 @@ type Embedder interface {
 	Model() string
 	// Embed returns for each text one vector per overlapping chunk, and at least one.
 	Embed(ctx context.Context, texts []string) ([][][]float32, error)
-	// Query returns the vector of the first chunk of text.
+	// Query returns the vector of as much of text as the model takes.
 	Query(ctx context.Context, text string) ([]float32, error)
 }
 

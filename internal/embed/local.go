@@ -11,6 +11,9 @@ import (
 	"github.com/memvouch/memvouch/internal/fault"
 )
 
+// chunkTokens is well under what the models take, since they all but ignore the end of a longer text.
+const chunkTokens = 128
+
 var errNotNumbers = errors.New("its weights give values that are not numbers")
 
 // lazy loads a folder's model on first use. A failure is not kept, so a server outlives a repair.
@@ -90,7 +93,7 @@ func (e *local) Query(ctx context.Context, text string) ([]float32, error) {
 	return vectors[0][0], nil
 }
 
-func (e *local) embed(ctx context.Context, texts []string, firstOnly bool) ([][][]float32, error) {
+func (e *local) embed(ctx context.Context, texts []string, query bool) ([][][]float32, error) {
 	if err := checkSizes(texts...); err != nil {
 		return nil, err
 	}
@@ -101,9 +104,10 @@ func (e *local) embed(ctx context.Context, texts []string, firstOnly bool) ([][]
 	var sequences []bert.Sequence
 	counts := make([]int, len(texts))
 	for i, text := range texts {
-		chunks := windows(l.tokenizer.Encode(text), e.maxTokens-2)
-		if firstOnly {
-			chunks = chunks[:1]
+		ids, room := l.tokenizer.Encode(text), e.maxTokens-2
+		chunks := windows(ids, min(chunkTokens, room))
+		if query {
+			chunks = windows(ids, room)[:1]
 		}
 		counts[i] = len(chunks)
 		for _, chunk := range chunks {

@@ -1,6 +1,7 @@
 package embed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -46,9 +47,9 @@ func (r *crossEncoder) Score(ctx context.Context, query string, texts []string) 
 	var pairs []bert.Sequence
 	counts := make([]int, len(texts))
 	for i, text := range texts {
-		chunks := windows(l.tokenizer.Encode(text), r.maxTokens-len(asked)-1)
-		counts[i] = min(len(chunks), maxRerankChunks)
-		for _, chunk := range chunks[:counts[i]] {
+		chunks := likeliest(windows(l.tokenizer.Encode(text), min(chunkTokens, r.maxTokens-len(asked)-1)), asked)
+		counts[i] = len(chunks)
+		for _, chunk := range chunks {
 			pairs = append(pairs, bert.Sequence{IDs: slices.Concat(asked, chunk, separator), Second: len(asked)})
 		}
 	}
@@ -67,4 +68,32 @@ func (r *crossEncoder) Score(ctx context.Context, query string, texts []string) 
 		scores[i] = slices.Max(group)
 	}
 	return scores, nil
+}
+
+// likeliest keeps the chunks that share most with the query. A token counts for more in fewer chunks.
+func likeliest(chunks [][]int32, query []int32) [][]int32 {
+	if len(chunks) <= maxRerankChunks {
+		return chunks
+	}
+	shared, order := make([]float64, len(chunks)), make([]int, len(chunks))
+	for _, token := range query {
+		var holders []int
+		for i, chunk := range chunks {
+			if slices.Contains(chunk, token) {
+				holders = append(holders, i)
+			}
+		}
+		for _, i := range holders {
+			shared[i] += 1 / float64(len(holders))
+		}
+	}
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(shared[b], shared[a]) })
+	kept := make([][]int32, maxRerankChunks)
+	for i := range kept {
+		kept[i] = chunks[order[i]]
+	}
+	return kept
 }
