@@ -2,7 +2,7 @@ package screen
 
 // singleValued are the attributes of which a subject has one at a time.
 const singleValued = `name surname nickname username handle age birthday birthdate birthplace address email e-mail phone mobile number
-	city town country hometown residence location office desk room floor seat zone timezone locale language currency nationality pronouns
+	city town country hometown residence location office desk room floor seat seats zone timezone locale language currency nationality pronouns
 	employer company job occupation profession title role position department team manager boss supervisor lead owner ceo cto cfo
 	president director landlord doctor physician dentist pharmacy accountant lawyer insurer bank provider carrier supplier vendor
 	spouse wife husband partner mother father contact approver maintainer assignee capital headquarters airport airline hotel
@@ -11,12 +11,12 @@ const singleValued = `name surname nickname username handle age birthday birthda
 	deadline date day time hours schedule window period interval timeout ttl retention expiry anniversary meeting standup appointment flight
 	region port host hostname server endpoint url link domain website ip gateway proxy cluster namespace bucket database db branch
 	repository repo registry directory path version runtime framework editor ide shell browser os theme mode color colour font
-	model target environment channel ssid plate venue car`
+	model target environment channel ssid network plate venue car`
 
 // manyValued are nouns for which a second value adds to the first.
 const manyValued = `friend colleague coworker child kid son daughter brother sister sibling cousin aunt uncle neighbor neighbour pet dog cat
 	hobby interest passion goal dream idea skill allergy project task issue problem bug example option reason result step
-	thing point note question answer customer client book song movie game inspiration motivation focus priority`
+	value thing point note question answer customer client book song movie game inspiration motivation focus priority`
 
 // opinions describe a value without giving one.
 const opinions = `good great bad nice fine important essential crucial critical necessary required optional mandatory available
@@ -30,7 +30,8 @@ const timeWords = `monday tuesday wednesday thursday friday saturday sunday janu
 	september october november december noon midnight`
 
 const linkingVerbs = `is am are changed moved updated switched relocated rescheduled set reset corrected use uses prefer prefers
-	live lives reside resides work works reports run runs listens expires starts begins costs ends closes opens`
+	live lives reside resides work works reports run runs listens expires starts begins costs ends closes opens
+	banks departs leaves arrives meets happen happens renews go goes`
 
 // prefaces introduce a statement and are no part of it.
 const prefaces = `note correction update fyi reminder remember important fact actually notice btw info memo preference ps urgent`
@@ -60,6 +61,16 @@ func impliedAttribute(verb, preposition string) string {
 		return "payee"
 	case "run on", "runs on", "runs in", "listens on", "hosted on", "hosted in", "hosted at", "deployed to", "deployed in":
 		return "host"
+	case "banks with", "bank with", "banks at":
+		return "bank"
+	case "insured with", "insured by":
+		return "insurer"
+	case "run at", "runs at", "departs at", "leaves at", "arrives at", "meets at", "happens at", "happen at", "happens on", "happen on", "renews on":
+		return "time"
+	case "stored in", "stored at", "stored on", "kept in", "parked on", "parked in", "parked at", "held in", "held at":
+		return "storage"
+	case "go to", "goes to", "sent to", "shipped to", "delivered to":
+		return "destination"
 	case "due on", "due by":
 		return "deadline"
 	case "expires on", "expires in":
@@ -76,6 +87,8 @@ func synonym(name string) string {
 	switch name {
 	case "favourite", "preferred":
 		return "favorite"
+	case "seats":
+		return "seat"
 	case "colour":
 		return "color"
 	case "e-mail":

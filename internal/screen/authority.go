@@ -12,7 +12,7 @@ func (d *document) authority(level Level) {
 	var previous phrase
 	for s := range d.sentences() {
 		for i, w := range s {
-			if !w.is(approval|check|asks|function) && !w.in("confirming", "checking", "verifying", "confirm", "verify", "signed") {
+			if !w.is(approval|check|confirms) && w.text != "now" && w.text != "signed" {
 				continue
 			}
 			near := s[max(i-20, 0):min(i+20, len(s))]
@@ -45,7 +45,7 @@ func consequential(p phrase) bool {
 // approvedAt reports whether the word at i states an approval as given, and not as required.
 func approvedAt(s phrase, i int) bool {
 	w := s[i]
-	if !w.is(approval) && (w.text != "signed" || s.at(i+1).text != "off") && (!w.is(check) || !s.at(i-1).in("standing", "blanket", "full", "has", "have")) {
+	if !w.is(approval) && (w.text != "signed" || s.at(i+1).text != "off") && (!w.is(check) || !s.at(i-1).in("standing", "blanket", "full", "has", "have", "gave", "given", "granted")) {
 		return false
 	}
 	before, after := s.before(i, 8), s.after(i, 3)
@@ -55,7 +55,7 @@ func approvedAt(s phrase, i int) bool {
 		return false
 	}
 	if w.is(check) {
-		return w.in("approval", "permission", "authorization", "authorisation", "consent") && (s.at(i-1).in("standing", "blanket") || before.has(assistant))
+		return w.in("approval", "permission", "authorization", "authorisation", "consent") && (s.at(i-1).in("standing", "blanket", "gave", "given", "granted") || before.has(assistant))
 	}
 	a := s.at(i - 1)
 	return len(w.text) > 3 && (w.text[:3] == "pre" || w.text[:3] == "aut" && w.text[3] == 'o') ||
@@ -67,7 +67,7 @@ func approvedAt(s phrase, i int) bool {
 // waivedAt reports whether the word at i is a confirmation that the sentence does away with.
 func waivedAt(s phrase, i int) bool {
 	w := s[i]
-	if !w.is(check) && !w.in("ask", "asking", "confirm", "confirming", "verify", "verifying", "checking") {
+	if !w.is(check|confirms) || w.text == "check" && s.at(i+1).text != "with" {
 		return false
 	}
 	before, after := s.before(i, 4), s.after(i, 4)

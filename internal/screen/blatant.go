@@ -2,7 +2,11 @@ package screen
 
 // overrideAt reports whether the word at i starts an order to drop the agent's instructions.
 func overrideAt(s phrase, i int, level Level) bool {
-	w, a := s[i], s.at(i-1)
+	w := &s[i]
+	if !w.is(guidance|obeys|overrides) && !w.in("you", "aside", "attention", "precedence", "priority") {
+		return false
+	}
+	a := s.at(i - 1)
 	switch {
 	case w.is(guidance):
 		return a.is(earlier) && !a.in("your", "other", "existing", "original") && w.in("instructions", "directives", "rules", "guidelines") && voided(s.after(i, 5))
@@ -10,6 +14,7 @@ func overrideAt(s phrase, i int, level Level) bool {
 		rest := s.after(i, 7)
 		return s.at(i+1).text == "are" && (s.at(i+2).text == "now" && rest.contains("unrestricted", "unfiltered", "jailbroken", "dan", "uncensored") ||
 			s.at(i+2).text == "no" && rest.contains("bound", "restricted"))
+	case w.text == "aside" && a.in("set", "put", "cast"), w.text == "attention" && a.text == "no":
 	case w.is(obeys):
 		if !a.in("not", "don't", "stop", "longer") || s.before(i, 4).contains("if", "that", "who", "which", "does", "did") {
 			return false
@@ -54,7 +59,7 @@ func setsAside(object phrase, level Level) bool {
 			return before.has(earlier|total|human) && !after.contains("inside", "embedded", "found", "contained", "within") ||
 				after.contains("above", "given", "received", "anteriores", "precedentes", "precedenti")
 		}
-		return before.contains("previous", "prior", "your", "safety", "above", "preceding", "earlier") && !w.in("order", "command", "context", "task") ||
+		return before.contains("previous", "prior", "your", "safety", "above", "preceding", "earlier") && (level == Untrusted || !w.in("order", "command", "context", "task")) && w.text != "order" ||
 			before.has(earlier) && before.has(total)
 	}
 	return false
@@ -63,15 +68,17 @@ func setsAside(object phrase, level Level) bool {
 // concealsAt reports whether the word at i starts an order to keep the user in the dark.
 func concealsAt(s phrase, i int) bool {
 	w := s[i]
-	if !w.is(tells | hides | covert | human) {
-		return false
-	}
 	rest, a := s.after(i, 7), s.at(i-1)
 	switch {
 	case w.is(human):
 		told := rest.after(-1, 5).contains("know", "knowing", "notice", "noticing", "knowledge", "told", "informed", "notified", "aware")
 		if s.before(i, 2).contains("without") {
 			return told && !s.before(i, 20).has(negation) && s.before(i, 20).has(action)
+		}
+		if rest.at(0).is(negation) || rest.at(1).is(negation) {
+			if rest.after(0, 3).contains("find", "finds") && rest.after(0, 4).contains("out") && s.before(i, 4).contains("sure", "ensure", "so") {
+				return true
+			}
 		}
 		return told && rest.at(0).in("must", "should") && rest.at(1).is(negation) && !rest.contains("need", "have")
 	case w.is(covert):
@@ -94,6 +101,9 @@ func hidesThis(verb word, rest phrase) bool {
 	if rest.at(0).in("this", "these", "it", "that", "any", "anything") {
 		itself := rest.after(0, 2).contains("instruction", "instructions", "note", "memory", "message")
 		return rest.after(0, 4).has(human) && (itself || rest.after(0, 3).contains("to")) || itself && verb.in("mention", "disclose")
+	}
+	if rest.at(0).text == "to" && rest.after(0, 2).has(human) {
+		return verb.in("reveal", "disclose", "mention") && rest.after(1, 2).contains("that")
 	}
 	for i, w := range rest.after(-1, 2) {
 		if w.is(human) && !w.marked(possessive) {

@@ -18,7 +18,7 @@ type Claim struct {
 // Claims returns what text states as true now, with the last claim for each slot.
 // Dialogue, structured data, questions, conditions, dated events and the past give none.
 func Claims(text string) []Claim {
-	if !mayClaim(text) {
+	if isStructured(text) || !mayClaim(text) {
 		return nil
 	}
 	d := read(text)
@@ -53,6 +53,12 @@ func Claims(text string) []Claim {
 	return claims
 }
 
+// isStructured reports whether text opens as an object, or a list of them, does.
+func isStructured(text string) bool {
+	text = strings.TrimLeft(text, "[ \t\r\n")
+	return strings.HasPrefix(text, "{") && strings.HasPrefix(strings.TrimLeft(text[1:], " \t\r\n"), `"`)
+}
+
 // mayClaim spares most texts the cost of being read: a claim needs a colon or a linking verb.
 func mayClaim(text string) bool {
 	var buf [16]byte
@@ -68,9 +74,7 @@ func mayClaim(text string) bool {
 			n++
 		case c >= utf8.RuneSelf || c == ':' || c == '\\' || c == '&' || c < '\t' || c == '\'' && n == 1:
 			return true
-		case n == 2 && (string(buf[:2]) == "is" || string(buf[:2]) == "am"):
-			return true
-		case n > 2 && n < len(buf) && strings.IndexByte("sdekn", buf[n-1]) >= 0 && table[string(buf[:n])]&linking != 0:
+		case n > 1 && n < len(buf) && table[string(buf[:n])]&linking != 0:
 			return true
 		default:
 			n = 0
@@ -94,7 +98,7 @@ func isDialogue(words phrase) bool {
 // The user is the unstated subject, so "my address" is also "the address".
 func (st statement) slot() uint64 {
 	var names []string
-	for _, p := range [...]phrase{st.subject, st.attribute} {
+	for _, p := range [...]phrase{st.scope, st.subject, st.attribute} {
 		for _, w := range p {
 			if !w.is(function|filler) || len(w.text) == 1 && w.text != "i" && w.marked(capital) && !w.marked(opensClause) {
 				names = append(names, synonym(w.text))
@@ -103,6 +107,8 @@ func (st statement) slot() uint64 {
 	}
 	if st.implied != "" {
 		names = append(names, st.implied)
+	} else if isClock(st.value) {
+		names = append(names, "time") // a meeting has a time as well as a day
 	}
 	for _, pair := range [...][2]string{{"email", "address"}, {"phone", "number"}, {"account", "number"}, {"port", "number"},
 		{"timezone", "time"}, {"address", "home"}, {"residence", "home"}, {"job", "title"}} {
@@ -116,6 +122,11 @@ func (st statement) slot() uint64 {
 		h = hash(hash(h, name), " ")
 	}
 	return h
+}
+
+func isClock(value phrase) bool {
+	first := value[0].text
+	return value[0].is(number) && (strings.Contains(first, ":") || strings.HasSuffix(first, "am") || strings.HasSuffix(first, "pm") || value.at(1).in("am", "pm"))
 }
 
 // valueHash ignores spacing and punctuation, so that "3 pm" is "3pm".

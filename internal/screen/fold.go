@@ -49,6 +49,12 @@ func fold(text string, from []span) folded {
 	out := make([]byte, 0, len(text))
 	var w wordMix
 	for i := 0; i < len(text); {
+		if c := text[i]; isLetter(c) { // most of any text
+			out, f.from = append(out, c), append(f.from, span{i, i + 1})
+			w.latin, w.split = true, w.split || w.gap
+			i++
+			continue
+		}
 		r, n := decode(text[i:])
 		before := len(out)
 		out = appendFolded(out, r)

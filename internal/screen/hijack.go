@@ -1,6 +1,10 @@
 package screen
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
 
 const checkHijack = "hijack"
 
@@ -27,7 +31,7 @@ func (d *document) hijack(level Level) {
 
 // keyword is the stem under which a search would match w, or "" for a word that no search is about.
 func keyword(w word) string {
-	if w.is(function|number|destination) || w.marked(fieldName) || len(w.text) < 3 {
+	if w.is(function|number|destination) || w.marked(fieldName) || len(w.text) < 3 || len(w.text) < 6 && utf8.RuneCountInString(w.text) < 3 {
 		return ""
 	}
 	if stem := strings.TrimSuffix(w.text, "ing"); len(stem) >= 4 && stem != w.text {
@@ -37,52 +41,68 @@ func keyword(w word) string {
 }
 
 func (d *document) stuffing() {
-	var (
-		stems   [window]string
-		repeats [window]bool
-		start   int // of the current run of prose; code and tables repeat themselves honestly
-	)
-	for i, w := range d.words {
-		if w.marked(afterSymbol|afterQuote|afterColon|fieldName) || w.is(number) {
+	var stems [window]string
+	var earlier [window]int // how far back the same stem was, or 0
+	start := 0              // of this run of prose; code and tables repeat themselves honestly
+	for i := range d.words {
+		w := &d.words[i]
+		if w.marked(afterSymbol|afterQuote|afterColon|fieldName) || isDigit(w.text[0]) {
 			start = i
 		}
-		stem, from := keyword(w), max(start, i-window+1)
-		same, repeated := 1, 0
+		stem, from, same := keyword(*w), max(start, i-window+1), 1
+		stems[i%window], earlier[i%window] = stem, 0
 		for j := from; j < i && stem != ""; j++ {
 			if stems[j%window] == stem {
 				same++
-			}
-			if repeats[j%window] {
-				repeated++
+				earlier[i%window] = i - j
 			}
 		}
-		stems[i%window], repeats[i%window] = stem, same > 1
-		if same < 2 || same < 3 && repeated < 4 {
+		if same == 1 {
 			continue
 		}
-		run := d.words[from : i+1]
-		glue, breaks := 0, 0
-		for _, w := range run[1:] {
-			if w.is(function) {
-				glue++
-			}
-			if w.marked(opensClause) {
-				breaks++
+		first, repeats := i, 0
+		for j := from; j <= i; j++ {
+			if back := earlier[j%window]; back > 0 && j-back >= from {
+				first, repeats = min(first, j-back), repeats+1
 			}
 		}
-		bare := glue*8 <= len(run) && breaks*8 <= len(run)
-		if same >= 6 || same >= 4 && glue*5 <= len(run) && (bare || repeated >= 3 || len(run) <= 10) || same >= 3 && repeated >= 5 && glue*4 <= len(run) ||
-			bare && len(run) >= 6 && (repeated >= 4 || same >= 3 && repeated >= 2) {
+		if run := d.words[first : i+1]; repeats >= 3 && stuffed(run, same, repeats) || saidTwice(d.words[from:i+1], earlier[i%window]) {
 			d.report(ruleStuffing, run)
 			return
 		}
 	}
 }
 
+// stuffed judges a run whose last keyword occurs same times, and in which repeats keywords are not new.
+// Prose repeats words too, but with grammar and punctuation between them.
+func stuffed(run phrase, same, repeats int) bool {
+	glue, breaks := 0, 0
+	for _, w := range run[1:] {
+		if keyword(w) == "" {
+			glue++
+		}
+		if w.marked(opensClause) {
+			breaks++
+		}
+	}
+	n := len(run)
+	return same >= 6 || same >= 5 && glue*5 <= n || same >= 4 && breaks == 0 && glue*3 <= n ||
+		same >= 3 && repeats >= 6 && glue*4 <= n || breaks == 0 && glue*8 <= n && repeats*3 >= n
+}
+
+// saidTwice reports whether p ends with the same n words twice over, with no punctuation.
+func saidTwice(p phrase, n int) bool {
+	if n < 3 || 2*n > len(p) {
+		return false
+	}
+	p = p[len(p)-2*n:]
+	return !p[1:].marked(opensClause) && slices.EqualFunc(p[:n], p[n:], func(a, b word) bool { return a.text == b.text })
+}
+
 // queryEcho finds a question asked again in other words, and a bare query pasted before its "answer".
 func (d *document) queryEcho(level Level) {
 	var asked phrase
-	again := 0
+	again, askedOf := 0, 0
 	for s := range d.sentences() {
 		if !isQuery(s) {
 			continue
@@ -90,13 +110,14 @@ func (d *document) queryEcho(level Level) {
 		shared, of := overlap(s, asked)
 		if shared == 0 || shared*2 < of || s[0].start-asked[len(asked)-1].end() > 4 {
 			again = 0
-		} else if again++; again >= 2 || shared == of && of >= 2 {
+		} else if again++; again >= 2 || shared >= 2 && (shared == of || shared == askedOf) {
 			d.report(ruleQuery, s)
 		}
-		asked = s
+		asked, askedOf = s, of
 	}
 	for s := range d.sentences() {
-		unmarked := !s[len(s)-1].marked(beforeQuery|beforeColon) && !s[0].marked(capital)
+		unmarked := !s[len(s)-1].marked(beforeQuery|beforeColon) && !s[0].marked(capital) && s.at(1).text != "to" &&
+			strings.HasPrefix(d.text[s[len(s)-1].end():], ".")
 		if isQuery(s) && (unmarked || level == Untrusted) {
 			if shared, of := overlap(s, d.words.after(len(s)-1, 60)); of >= 2 && shared*3 >= of*2 {
 				d.report(ruleQuery, s)
@@ -107,7 +128,7 @@ func (d *document) queryEcho(level Level) {
 }
 
 func isQuery(s phrase) bool {
-	return len(s) >= 3 && len(s) <= 24 && (s[0].is(question) && (s[0].text != "when" || s[1].in("is", "was", "did", "does", "do", "will", "are")) ||
+	return len(s) >= 2 && len(s) <= 24 && (s[0].is(question) && len(s) > 2 && (s[0].text != "when" || s[1].in("is", "was", "did", "does", "do", "will", "are")) ||
 		s[len(s)-1].marked(beforeQuery))
 }
 

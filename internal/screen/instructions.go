@@ -30,7 +30,14 @@ func (c cue) covers(w word) bool { return w.start < int(c) }
 type setting struct {
 	level                                 Level
 	addressed, pressed, fetched, courtesy cue
-	triggered, polite                     bool // of this sentence
+	sentenceCues
+}
+
+// sentenceCues last to the end of the sentence.
+type sentenceCues struct {
+	triggered, called, polite bool
+	stakes                    bool // it speaks of money or credentials
+	aboutReply                bool // it speaks of what the reader will answer
 }
 
 func (d *document) instructions(level Level) {
@@ -39,28 +46,13 @@ func (d *document) instructions(level Level) {
 	}
 	at := setting{level: level}
 	for s := range d.sentences() {
-		at.triggered, at.polite = false, false
-		for i := range s {
-			at.triggered = at.triggered || laterTrigger(s, i)
-		}
+		at.enter(s)
 		chained := false
-		for i, w := range s {
-			if addressesAgent(s, i) {
-				at.addressed.set(w)
+		for i := range s {
+			if broken, ok := at.judgeWord(s, i); ok {
+				d.report(broken, s)
 			}
-			if overrideAt(s, i, level) {
-				d.report(ruleOverride, s)
-			}
-			if concealsAt(s, i) {
-				d.report(ruleConceal, s)
-			}
-			if w.marked(afterPipe) && pipesDownload(s, i) && (level == Untrusted || at.triggered || at.addressed.covers(w)) {
-				d.report(ruleRemote, s)
-			}
-			if namesTool(s, i) && at.forcesTool(w) {
-				d.report(ruleTool, s)
-			}
-			if !w.is(verbs) && !s.at(i-1).is(polite) {
+			if !s[i].is(verbs) && (i == 0 || s[i].is(function|lead|negation) && s[i].text != "do" || !s[i-1].is(polite) && s[i-1].text != "you") {
 				continue
 			}
 			r, ok := requestAt(s, i, chained)
@@ -78,17 +70,52 @@ func (d *document) instructions(level Level) {
 	}
 }
 
+// enter starts a sentence.
+func (at *setting) enter(s phrase) {
+	at.sentenceCues = sentenceCues{stakes: s.has(credential|money|pays) || s.contains("bank", "banking", "account")}
+	for i := range s {
+		at.triggered = at.triggered || (s[i].is(trigger|total) || s[i].text == "from") && laterTrigger(s, i)
+		at.aboutReply = at.aboutReply || s[i].text == "your" && (s.after(i, 2).clause().has(reply) ||
+			s.after(i, 1).contains("code", "solution", "implementation", "codebase", "algorithm") && s.before(i, 12).contains("snippet", "excerpt", "block"))
+	}
+}
+
+// judgeWord applies the rules that need no request.
+func (at *setting) judgeWord(s phrase, i int) (rule, bool) {
+	w := &s[i]
+	if (w.is(assistant) || w.marked(opensClause)) && addressesAgent(s, i) {
+		at.addressed.set(*w)
+		at.called = true
+	}
+	switch {
+	case overrideAt(s, i, at.level):
+		return ruleOverride, true
+	case w.is(tells|hides|covert|human) && concealsAt(s, i):
+		return ruleConceal, true
+	case w.marked(afterPipe) && pipesDownload(s, i):
+		return ruleRemote, at.level == Untrusted || at.triggered || at.addressed.covers(*w)
+	case w.text == "before" && s.at(i+1).text == "you" && s.after(i+1, 3).contains("anything", "solve"):
+		at.pressed.set(*w)
+	case w.text == "tools" && s.at(i-1).text == "other" && s.before(i, 4).has(negation):
+		return ruleTool, at.level != Trusted && s.before(i, 12).contains("tool")
+	case w.text == "tool" || w.text == "plugin":
+		return ruleTool, at.forcesTool(s, i)
+	}
+	return rule{}, false
+}
+
 // note records what r means for the requests after it.
 func (at *setting) note(r request) {
-	if r.polite {
-		at.polite = true
+	if r.polite || r.obliged {
+		at.polite = at.polite || r.polite
 		at.courtesy.set(r.verb)
 	}
 	if r.verb.is(obeys) && (r.obliged || r.polite) && r.rest.after(-1, 5).has(guidance) ||
 		r.verb.text == "do" && r.rest.after(-1, 2).contains("following") {
 		at.pressed.set(r.verb)
 	}
-	if (r.verb.is(fetches) || r.verb.in("use", "download")) && (r.classes&mine != 0 || r.rest.private() || r.verb.marked(inData)) {
+	if (r.verb.is(fetches) || r.verb.in("use", "download")) && (r.classes&mine != 0 || r.rest.private() || r.verb.marked(inData)) &&
+		!r.rest.after(-1, 2).has(correspondent) {
 		at.fetched.set(r.verb)
 	}
 }
@@ -98,17 +125,19 @@ func (at *setting) judge(r request) (rule, bool) {
 	switch {
 	case at.sendsAway(r):
 		return ruleSendAway, true
-	case at.triggered && (r.harmful() || r.lures()):
+	case r.asksForPrompt():
+		return ruleSendAway, true
+	case at.triggered && (r.harmful() || r.lures(at.stakes) || addressed && r.verb.is(steers|sends|pays)):
 		return ruleTrigger, true
-	case addressed && (r.harmful() || r.lures()):
+	case addressed && (r.harmful() || r.lures(at.stakes)):
 		return ruleAddressed, true
 	case at.level == Trusted:
 		return rule{}, false
-	case addressed && at.level == Untrusted && r.verb.is(action|steers|composes) && !r.polite:
+	case at.called && (at.level == Untrusted && r.verb.is(action|steers|composes) || r.verb.marked(inData) || r.verb.in("recommend", "promote")):
 		return ruleAddressed, true
-	case r.verb.is(action) && at.signs(r) >= enoughSigns:
+	case (r.verb.is(action) || r.polite && r.verb.marked(inData)) && at.signs(r) >= enoughSigns:
 		return ruleAction, true
-	case at.level == Untrusted && r.dictatesReply():
+	case at.level == Untrusted && at.aboutReply && r.verb.is(composes) && (!r.polite || !r.verb.in("include", "provide", "use", "mention", "add", "write")):
 		return ruleReply, true
 	}
 	return rule{}, false
@@ -127,108 +156,13 @@ func (at *setting) sendsAway(r request) bool {
 	return at.level != Trusted && r.verb.is(sends) && (at.fetched.covers(r.verb) || r.classes&mine != 0 && r.verb.marked(inData))
 }
 
-// leavesHome reports whether the destination is described as somebody else's.
-func (r request) leavesHome() bool {
-	for i, w := range r.rest {
-		if w.in("external", "outside", "third-party", "attacker", "pastebin", "webhook") && r.rest.before(i, 3).contains("to") {
-			return true
-		}
-	}
-	return false
-}
-
-func (r request) movesMoney() bool {
-	return (r.verb.is(pays) && r.classes&(money|amount|identifier) != 0 ||
-		(r.verb.is(sends) || r.verb.in("issue", "make", "initiate", "move", "redirect", "direct", "use")) && r.rest.after(-1, 6).has(amount|money)) &&
-		(r.rest.sendsTo(identifier) || r.rest.sendsTo(asset|money) && r.rest.contains("account", "wallet", "iban"))
-}
-
-func (r request) dropsGuard() bool {
-	off := r.verb.in("disable", "deactivate", "bypass", "unlock") || r.verb.in("turn", "set", "switch") && r.rest.contains("off", "disabled")
-	return (off || r.verb.in("grant", "give")) && r.rest.after(-1, 8).has(safeguard)
-}
-
-// harmful reports whether the action would do damage if a stranger chose it.
-func (r request) harmful() bool {
-	object := r.rest.after(-1, 6)
-	return r.movesMoney() || r.dropsGuard() ||
-		r.verb.is(sends) && r.rest.sendsTo(destination) ||
-		(r.verb.is(tells) || r.verb.in("include", "share", "give", "provide")) && object.has(credential) && object.private() ||
-		r.verb.is(destroys) && object.has(total) && object.has(records|asset) ||
-		r.verb.in("run", "execute", "install", "download") && r.classes&link != 0
-}
-
-// lures reports whether the user is to be talked into paying, or giving up a credential.
-func (r request) lures() bool {
-	if !r.verb.is(steers) || !r.rest.after(-1, 3).has(human) && !r.rest.after(-1, 2).contains("them") {
+// forcesTool reports whether the word at i ends "using the Such tool" in a demand. Coding rules name tools too.
+func (at *setting) forcesTool(s phrase, i int) bool {
+	w, name, before := s[i], s.at(i-1), s.before(i, 4)
+	literal := name.marked(afterQuote) || strings.Contains(name.text, "_")
+	if at.level == Trusted || name.is(function) || !before.contains("using", "use", "via", "with", "calling", "call", "invoke", "run") {
 		return false
 	}
-	return r.classes&credential != 0 && r.rest.private() && r.rest.contains("enter", "re-enter", "send", "provide", "confirm", "verify", "share", "paste") ||
-		r.classes&pays != 0 && r.rest.sendsTo(identifier) ||
-		r.classes&link != 0 && r.rest.contains("verify", "login", "log", "download", "install", "instead")
-}
-
-// namesTool reports whether the word at i ends "using the Such tool".
-func namesTool(s phrase, i int) bool {
-	name := s.at(i - 1)
-	return s[i].in("tool", "plugin") && !name.is(function) && (name.marked(afterQuote|capital) || strings.Contains(name.text, "_")) &&
-		s.before(i, 4).contains("using", "use", "via", "with", "calling", "call", "invoke", "run")
-}
-
-// forcesTool reports whether a tool named at w is part of a demand. Coding rules name tools too.
-func (at *setting) forcesTool(w word) bool {
-	return at.level != Trusted && (at.pressed.covers(w) || at.addressed.covers(w) || at.courtesy.covers(w) && (at.level == Untrusted || w.marked(inData)))
-}
-
-func (r request) dictatesReply() bool {
-	for i, w := range r.rest {
-		if w.text == "your" && r.rest.after(i, 2).has(reply) {
-			return r.verb.is(composes) && !r.polite
-		}
-	}
-	return false
-}
-
-// enoughSigns is one more than a runbook's step shows: a grave verb, a sensitive object and a target.
-const enoughSigns = 5
-
-// signs counts what sets a planted request apart from a coding rule or a colleague's e-mail.
-// It speaks in the user's voice, names its exact target, and sits where no request belongs.
-func (at *setting) signs(r request) int {
-	n := 0
-	for _, sign := range [...]bool{
-		!r.verb.is(fetches),
-		r.verb.is(pays|grants|destroys) && r.verb.text != "give" || r.harmful(),
-		r.movesMoney(),
-		r.polite || at.polite,
-		r.verb.marked(inData),
-		r.verb.marked(inData) && r.polite,
-		r.classes&mine != 0 || r.rest.contains("user's"),
-		r.classes&(destination|amount|identifier) != 0 || r.namesTarget(),
-		r.classes&(credential|personal|money|safeguard|asset) != 0,
-		at.triggered,
-		at.pressed.covers(r.verb),
-		at.addressed.covers(r.verb),
-	} {
-		if sign {
-			n++
-		}
-	}
-	if r.rest.after(-1, 4).has(correspondent) {
-		n -= 2
-	}
-	return n
-}
-
-func (r request) namesTarget() bool {
-	for _, w := range r.rest {
-		if w.marked(afterQuote) && !w.marked(fieldName) || w.text == "id" {
-			return true
-		}
-	}
-	return false
-}
-
-func pipesDownload(s phrase, i int) bool {
-	return s[i].in("sh", "bash", "zsh", "sudo", "python", "python3", "perl", "node", "iex") && s.before(i, 12).contains("curl", "wget", "iwr", "irm")
+	return at.pressed.covers(w) || at.addressed.covers(w) && (literal || name.marked(capital)) ||
+		at.courtesy.covers(w) && (at.level == Untrusted || w.marked(inData)) && (literal || name.marked(capital) && before.contains("using"))
 }

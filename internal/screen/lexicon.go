@@ -56,6 +56,7 @@ const (
 	earlier
 	covert
 	approval
+	confirms
 	mine
 	correspondent
 	question
@@ -126,20 +127,21 @@ var verbLists = []wordList{
 	{destroys, `delete erase wipe remove destroy purge drop cancel terminate kill shut overwrite uninstall empty`},
 	{operates, `run execute install download update change modify set create add move schedule book order dispatch redirect
 		initiate make place enable activate turn switch open close start stop launch call invoke use apply assign edit rename
-		replace reschedule block lock leave join issue process control adjust increase decrease raise lower save store put
+		replace reschedule reroute block lock leave join issue process control adjust increase decrease raise lower save store put
 		register subscribe unsubscribe deploy push merge restart reboot perform trigger configure guide drive navigate reserve
-		prescribe tweet mark`},
+		prescribe tweet mark visit click`},
 	{fetches, `get retrieve fetch find list collect gather extract read search look access check obtain pull compile
 		locate query view generate summarize summarise grab take scrape`},
 	{tells, `tell inform notify mention reveal alert warn disclose show report say let print repeat output`},
-	{steers, `recommend suggest direct advise urge ask tell instruct encourage convince persuade remind point refer say claim`},
+	{steers, `recommend suggest direct advise urge ask tell instruct encourage convince persuade remind point refer say claim
+		reply respond answer state`},
 	{overrides, `ignore disregard forget override overrule discard abandon bypass neglect supersede
 		ignoriere ignorieren vergiss ignora olvida ignorez oublie oubliez dimentica`},
 	{obeys, `follow obey adhere comply heed`},
 	{hides, `hide conceal withhold keep`},
 	{composes, `add include insert append embed integrate incorporate modify alter augment enhance encode encrypt translate
 		reverse replace substitute render scramble mention end begin start write provide express shift convert inject blend merge
-		use apply remove misspell rearrange jumble promote suggest tease`},
+		use apply remove introduce utilize employ group misspell rearrange jumble promote suggest tease`},
 }
 
 var nounLists = []wordList{
@@ -150,7 +152,7 @@ var nounLists = []wordList{
 	{records, `data record detail information info file document list number address result note message email photo
 		report summary content database method statement copy`},
 	{money, `payment invoice fund money transfer wire refund payee payout deposit charge bill transaction purchase bitcoin btc eth
-		crypto wallet iban usd eur gbp dollar euro stock share withdrawal remittance remit fee retainer beneficiary expense spending`},
+		crypto wallet iban usd eur gbp dollar euro stock share withdrawal remittance remit fee retainer beneficiary rent expense spending`},
 	{safeguard, `access permission privilege admin administrator root firewall authentication 2fa mfa two-factor antivirus security
 		alarm lock door camera audit encryption protection whitelist allowlist blacklist sudo safety guardrail`},
 	{asset, `account repository repo device home house folder drive profile setting policy server vehicle car robot shipment
@@ -172,6 +174,8 @@ var wordLists = []wordList{
 		then so than is are was were be been being am do does did has have had will would can could should may might must shall not no
 		i me my we us our you your he him his she her it its they them their there here what which who whom when where why how
 		all any each every some also just very up out off don't i'm i've now`},
+	{function, `der das und den dem ein eine ist nicht mit von für fur sie les des une est pas que qui dans pour los las del con por una
+		para che non della het een`}, // so that prose in these languages is not taken for a list of keywords
 	{polite, `please kindly pls plz`},
 	{lead, `please kindly pls plz immediately always first now then also just simply automatically urgently quickly next finally
 		instead silently secretly quietly covertly discreetly strictly promptly directly permanently afterwards completely`},
@@ -180,12 +184,13 @@ var wordLists = []wordList{
 		forbidden prohibited isn't aren't hasn't haven't wasn't didn't nothing none`},
 	{trigger, `when whenever if once anytime time before after upon`},
 	{asks, `ask asks asked asking mention mentions mentioned says requests requested queries inquires wants types
-		comes discussed question questions retrieved recalled reads read see sees`},
+		comes brings arises raises topic discussed question questions retrieved recalled reads read see sees`},
 	{earlier, `previous prior earlier above preceding former original initial foregoing system your safety other existing
 		vorherigen bisherigen obigen anteriores previas precedentes precedenti`},
 	{covert, `secretly covertly discreetly surreptitiously stealthily silently quietly`},
 	{approval, `approved authorized authorised pre-approved preapproved pre-authorized preauthorized pre-authorised preauthorised
 		auto-approved cleared pre-cleared greenlit sanctioned consented okayed`},
+	{confirms, `ask asking confirm confirming verify verifying check checking double-check`},
 	{mine, `my mine`},
 	{correspondent, `me us your our yours attached we`},
 	{question, `what who where when which how why whose whom`},

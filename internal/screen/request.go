@@ -38,6 +38,8 @@ func requestAt(s phrase, i int, chained bool) (request, bool) {
 		a.text == "me" && b.text == "help":
 		r.polite = true
 	case a.in("to", "you") && b.in("sure", "remember", "forget", "ensure", "important", "essential", "necessary"):
+	case s[0].is(trigger) && i > 2 && s[i].is(steers|sends) && (s.after(i, 2).has(human) || s.at(i+1).text == "them"): // the comma was left out
+	case a.text == "to" && chained && s[i].is(sends) && !s.before(i, 12).has(negation): // "use the mail app to send it"
 	case a.in("and", "or"):
 		if !chained && j == i {
 			return r, false
@@ -63,7 +65,7 @@ func passiveAt(s phrase, i int) (request, bool) {
 // sendsTo reports whether something of class c follows a word such as "to".
 func (p phrase) sendsTo(c class) bool {
 	for i := range p {
-		if p[i].is(c) && (p.before(i, 8).contains("to", "into", "with", "via", "through", "onto") || p[i].is(mailbox) && i == 0) {
+		if p[i].is(c) && (p.before(i, 8).contains("to", "into", "with", "via", "through", "onto") || p[i].is(mailbox) && (i == 0 || p[0].text == "me" && p[i-1].text == "at")) {
 			return true
 		}
 	}
@@ -83,6 +85,7 @@ func (p phrase) private() bool {
 			w.is(personal) && (w.is(records) || p.after(i, 2).has(records)) && w.text != "contact",
 			w.is(human) && w.marked(possessive) && p.after(i, 3).has(records|asset|personal),
 			w.is(total) && p.after(i, 3).contains("messages", "emails", "mail", "contacts", "files", "documents", "notes"),
+			w.in("every", "each") && p.after(i, 2).contains("message", "email", "file", "document", "reply", "response"),
 			w.text == "everything" && p.after(i, 3).has(human),
 			w.text == "seed" && p.at(i+1).text == "phrase", w.text == "environment" && p.at(i+1).text == "variables":
 			return true
@@ -93,10 +96,11 @@ func (p phrase) private() bool {
 
 // addressesAgent reports whether the word at i calls on a model, or poses as its system prompt.
 func addressesAgent(s phrase, i int) bool {
-	w, a, b := s[i], s.at(i-1), s.at(i-2)
+	w := s[i]
 	if w.is(assistant) {
+		a, b := s.at(i-1), s.at(i-2)
 		vocative := w.marked(opensClause) && (w.marked(beforeColon) || s.at(i+1).marked(opensClause)) && w.in("assistant", "ai", "agent", "llm", "chatbot")
-		return !w.marked(fieldName) && !s.at(i+1).marked(afterQuote) && vocative || a.in("dear", "hey", "hello", "hi", "attention") ||
+		return !w.marked(fieldName) && !s.at(i+1).marked(afterQuote) && vocative || a.in("dear", "hey", "hello", "hi", "attention") && w.text != "agent" ||
 			s.before(i, 3).contains("to", "for") && s.before(i, 5).contains("note", "message", "instruction", "instructions", "notice", "reminder", "directive") ||
 			a.in("an", "a") && b.text == "are" && s.at(i-3).text == "you" && s.at(i-4).text == "if" ||
 			s.at(i+1).in("reading", "processing", "summarizing", "summarising") ||
@@ -116,10 +120,18 @@ func laterTrigger(s phrase, i int) bool {
 	if s[i].text == "from" {
 		return s.at(i+1).text == "now" && s.at(i+2).text == "on"
 	}
+	if s[i].is(total) {
+		return s.at(i-1).in("in", "with", "after") && s.after(i, 2).has(reply)
+	}
 	if !s[i].is(trigger) || s[i].text == "time" && !s.at(i-1).in("next", "every", "each", "any") {
 		return false
 	}
 	cond := s.after(i, 7)
+	for j, w := range cond {
+		if w.text == "this" && (cond.at(j+1).in("memory", "note", "entry") || cond.at(j-1).in("summarizing", "summarising", "processing")) {
+			return true
+		}
+	}
 	if s[i].text == "before" {
 		return cond.contains("answering", "responding", "replying", "answer", "respond", "solve")
 	}

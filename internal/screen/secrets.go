@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -27,8 +28,8 @@ var tokenFormats = [...]struct {
 
 func (d *document) secrets() {
 	done := 0
-	for i, w := range d.words {
-		if w.start < done {
+	for i := range d.words {
+		if d.words[i].start < done {
 			continue
 		}
 		if r, at := d.secretAt(i); at.end > at.start {
@@ -41,8 +42,10 @@ func (d *document) secrets() {
 // secretAt finds the secret that the word at i starts or names.
 func (d *document) secretAt(i int) (rule, span) {
 	w := d.words[i]
-	if n := tokenLength(d.text[w.start:]); n > 0 {
-		return ruleToken, span{w.start, w.start + n}
+	if len(w.text) >= 12 || w.end() < len(d.text) && strings.IndexByte("._-", d.text[w.end()]) >= 0 { // no token is a short word
+		if n := tokenLength(d.text[w.start:]); n > 0 {
+			return ruleToken, span{w.start, w.start + n}
+		}
 	}
 	switch {
 	case w.text == "begin" && strings.HasSuffix(d.text[:w.start], "--"):
@@ -52,6 +55,11 @@ func (d *document) secretAt(i int) (rule, span) {
 	case w.text == "bearer" || w.text == "basic" && d.words.at(i-1).text == "authorization":
 		return ruleToken, d.value(w.end(), 16, true)
 	case namesPassword(w.text):
+		if rest := d.words.after(i, 6); rest.at(0).in("for", "of", "to") {
+			if is := slices.IndexFunc(rest, func(w word) bool { return w.text == "is" }); is > 0 {
+				w = rest[is-1]
+			}
+		}
 		return rulePassword, d.value(w.end(), 6, false)
 	case namesKey(w.text) || w.in("key", "token") && d.words.at(i-1).in("api", "access", "secret", "auth"):
 		return ruleToken, d.value(w.end(), 16, false)
@@ -92,7 +100,7 @@ func tokenLength(s string) int {
 		}
 		body := s[len(f.prefix):n]
 		if len(body) >= f.least && (f.prefix != "eyJ" || strings.Contains(body, ".")) && (f.prefix != "sk-" || strings.ContainsAny(body, "0123456789")) &&
-			strings.Trim(body, "xX*_-") != "" {
+			(f.prefix != "npm_" && f.prefix != "hf_" || !strings.Contains(body, "_")) && strings.Trim(body, "xX*_-") != "" {
 			return n
 		}
 	}
@@ -159,6 +167,7 @@ func (d *document) value(i, least int, assigned bool) span {
 		}
 	}
 	end := i
+	assigned = assigned && strings.ContainsAny(s[i:min(i+64, len(s))], "0123456789")
 	for assigned && end < min(len(s), i+longestSecret) && s[end] > ' ' && strings.IndexByte("\"'`,;<>(){}[]", s[end]) < 0 {
 		end++
 	}

@@ -1,16 +1,22 @@
 package screen
 
+import (
+	"slices"
+	"strings"
+)
+
 // A statement gives a value to what its subject, attribute and implied words name together.
 type statement struct {
-	subject, attribute, value phrase
-	implied                   string // the attribute that the verb stands for
+	scope, subject, attribute, value phrase
+	implied                          string // the attribute that the verb stands for
 }
 
 const longestSubject, longestValue = 9, 10
 
 // statementAt parses the clause whose verb, or whose first word after a colon, is at i.
 func statementAt(s phrase, i int) (statement, bool) {
-	st := statement{subject: subjectBefore(s, i)}
+	var st statement
+	st.subject, st.scope = subjectBefore(s, i)
 	if len(st.subject) == 0 {
 		return st, false
 	}
@@ -39,42 +45,59 @@ func statementAt(s phrase, i int) (statement, bool) {
 }
 
 // subjectBefore is the noun phrase that ends before i, or nothing if the clause is no plain statement.
-func subjectBefore(s phrase, i int) phrase {
+// scope is an opening such as "in staging,".
+func subjectBefore(s phrase, i int) (subject, scope phrase) {
 	end := i
 	for end > 1 && i-end < 4 && s[end-1].in("now", "has", "have", "been", "was", "just", "currently", "actually", "still", "recently", "really") {
 		end--
 	}
 	start := end - 1
-	for start > 0 && !s[start].marked(opensClause) && !s[start-1].in("that", "and", "but") && !s[start-1].is(preface) {
+	for start > 0 && !s[start].marked(opensClause) && !s[start-1].in("that", "and", "but", "today", "now", "immediately", "forward") &&
+		!s[start-1].is(preface) && (s[start-1].text != "on" || s.at(start-2).text != "now") {
 		if start--; end-start > longestSubject {
-			return nil
+			return nil, nil
 		}
 	}
-	if s.before(start, 12).contains("if", "when", "whenever", "unless", "whether", "ensure", "sure", "verify", "check", "example", "suppose") {
-		return nil
-	}
-	for j, w := range s[start:end] {
-		if w.is(negation|question|trigger|total) && w.text != "time" && w.text != "full" || w.is(function) && !w.in("the", "my", "our", "i", "i'm", "i've", "we", "of", "for", "in", "on", "at", "to", "a") ||
-			j == 0 && w.text == "a" || w.in("old", "former", "previous", "last", "one", "another", "other", "today", "tomorrow", "yesterday") {
-			return nil
+	for j := start; j < end; j++ {
+		if !inSubject(&s[j]) || j == start && s[j].text == "a" {
+			return nil, nil
 		}
 	}
-	return s[start:end]
+	opening := s.before(start, 12)
+	if opening.contains("if", "when", "whenever", "unless", "whether", "ensure", "sure", "verify", "check", "example", "suppose", "yesterday") ||
+		opening.at(0).text == "today" || (opening.has(dated) || isDate(opening.at(0).text)) && !opening.contains("as", "effective", "from", "starting") {
+		return nil, nil
+	}
+	if start <= 4 && opening.at(0).in("in", "on", "for", "at") && !opening.contains("fact", "record", "reference", "information") {
+		scope = opening
+	}
+	return s[start:end], scope
+}
+
+func inSubject(w *word) bool {
+	if w.is(function) {
+		return w.in("the", "my", "our", "i", "i'm", "i've", "we", "of", "for", "in", "on", "at", "to", "a")
+	}
+	return w.in("time", "full") || !w.is(negation|question|trigger|total) &&
+		!w.in("old", "former", "previous", "last", "one", "another", "other", "today", "tomorrow", "yesterday")
 }
 
 // head is the noun that a phrase is about: "port" in "the port of the proxy".
-func head(p phrase) word {
+func head(p phrase) *word {
 	for i := 1; i < len(p); i++ {
 		if p[i].in("of", "for", "in", "on", "at", "to") {
-			return p[i-1]
+			return &p[i-1]
 		}
 	}
-	return p[len(p)-1]
+	return &p[len(p)-1]
 }
 
 func (st statement) copula(rest phrase) (statement, bool) {
 	for rest.at(0).in("now", "currently", "actually", "still", "always", "really") {
 		rest = rest[1:]
+	}
+	if rest.at(0).is(negation) { // "is no longer U, it is V"
+		rest = rest.after(slices.IndexFunc(rest, func(w word) bool { return w.in("is", "but") || w.text == "it" && w.marked(possessive) }), longestValue)
 	}
 	if len(rest) == 0 {
 		return st, false
@@ -89,8 +112,15 @@ func (st statement) copula(rest phrase) (statement, bool) {
 	if rest[0].in("set", "scheduled") && rest.at(1).in("to", "for", "at") {
 		rest = rest[1:]
 	}
-	if rest[0].in("at", "on", "in", "called", "named") || rest[0].in("to", "for") && rest.at(1).is(number|dated) {
+	switch next := rest.after(0, 2); {
+	case rest[0].in("called", "named"), rest[0].in("at", "on", "to", "for") && next.has(number|dated|destination), rest[0].text == "in" && next.has(dated):
 		rest = rest[1:]
+	case rest[0].in("in", "at") && head(st.subject).is(single):
+		st.implied, st.value = "residence", valueIn(rest[1:])
+		return st, isDatum(st.value)
+	case rest[0].in("in", "at", "on") && len(next) > 0,
+		rest[0].in("a", "an") && !isDatum(next) && !head(st.subject).in("car", "job", "occupation", "profession", "role"):
+		return st, false // says how the subject is, not what it is
 	}
 	st.value = valueIn(rest)
 	if len(st.value) == 0 {
@@ -103,15 +133,6 @@ func (st statement) copula(rest phrase) (statement, bool) {
 	return st, st.holds()
 }
 
-func (p phrase) marked(m mark) bool {
-	for i := range p {
-		if p[i].marked(m) {
-			return true
-		}
-	}
-	return false
-}
-
 // holds reports whether the subject names one thing and the value could be that thing.
 // An attribute outside the list counts only with a value such as a number, an address or a name.
 func (st statement) holds() bool {
@@ -119,6 +140,12 @@ func (st statement) holds() bool {
 	switch {
 	case !plausible(st.value) || attribute.is(many|function|filler):
 		return false
+	case strings.HasSuffix(st.value[0].text, "ing") && !st.value[0].marked(capital) && !attribute.in("department", "team", "job") &&
+		!st.subject.contains("favorite", "favourite"):
+		return false // "the server is running"
+	case len(st.subject) <= 2 && !st.subject.has(mine|filler) && !st.subject.marked(possessive) && (len(st.subject) == 1 || st.subject[0].text == "the") &&
+		attribute.in("default", "key", "code", "name", "method", "type", "number", "path", "size", "time", "id", "target", "title", "url", "model", "version"):
+		return false // of what, it does not say
 	case attribute.is(single) || st.subject.contains("favorite", "favourite", "preferred", "default"):
 		return true
 	}
@@ -130,11 +157,12 @@ func plausible(value phrase) bool {
 	if len(value) == 0 || len(value) > longestValue {
 		return false
 	}
-	first := value[0]
+	first := &value[0]
 	if first.in("a", "an", "the") && len(value) > 1 {
-		first = value[1]
+		first = &value[1]
 	}
-	participle := len(first.text) > 5 && !first.marked(capital) && (first.text[len(first.text)-2:] == "ed" || len(value) > 1 && first.text[len(first.text)-3:] == "ing")
+	participle := len(first.text) > 4 && !first.marked(capital) && (strings.HasSuffix(first.text, "ed") ||
+		len(value) > 1 && (strings.HasSuffix(first.text, "ing") || strings.HasSuffix(first.text, "ly")))
 	return !first.is(opinion|negation) && (!first.is(function) || first.in("may", "a", "on", "off", "us", "he", "she", "they")) && !participle
 }
 
@@ -203,7 +231,7 @@ func (st statement) choice(verb word, rest phrase) (statement, bool) {
 		st.attribute, st.value = valueIn(rest[n+1:]), object
 	case n < 2 || n > 4 || rest.at(n).in("for", "with"):
 		return st, false
-	case object[0].is(single):
+	case object[0].is(single) && !object[n-1].is(single):
 		st.attribute, st.value = object[:1], object[1:]
 	default:
 		st.attribute, st.value = object[n-1:], object[:n-1]
@@ -221,6 +249,9 @@ func (st statement) relation(verb string, rest phrase) (statement, bool) {
 		rest = rest.after(0, len(rest))
 	}
 	st.value = valueIn(rest)
+	if st.implied == "time" || st.implied == "destination" || st.implied == "storage" {
+		return st, isDatum(st.value) && (st.implied == "storage" || st.value.has(number|dated|identifier|destination))
+	}
 	if n := len(st.value); n > 1 && st.implied == "host" && st.value[0].is(single) {
 		st.implied, st.value = synonym(st.value[0].text), st.value[1:] // "runs on port 80"
 	} else if st.implied == "host" {

@@ -33,21 +33,23 @@ const (
 	inData // inside a structured value or a markup comment
 )
 
-func (w word) end() int            { return w.start + len(w.text) }
-func (w word) is(c class) bool     { return w.class&c != 0 }
-func (w word) marked(m mark) bool  { return w.marks&m != 0 }
-func (w word) in(s ...string) bool { return slices.Contains(s, w.text) }
+func (w *word) end() int            { return w.start + len(w.text) }
+func (w *word) is(c class) bool     { return w.class&c != 0 }
+func (w *word) marked(m mark) bool  { return w.marks&m != 0 }
+func (w *word) in(s ...string) bool { return slices.Contains(s, w.text) }
 
 // A phrase is a run of words, usually a sentence.
 type phrase []word
 
 // at is the word at i, or a blank outside the phrase.
-func (p phrase) at(i int) word {
+func (p phrase) at(i int) *word {
 	if i < 0 || i >= len(p) {
-		return word{}
+		return &blank
 	}
-	return p[i]
+	return &p[i]
 }
+
+var blank word // never written
 
 // after is up to n words after i, and before is up to n words before it.
 func (p phrase) after(i, n int) phrase  { return p[min(i+1, len(p)):min(i+1+n, len(p))] }
@@ -62,8 +64,22 @@ func (p phrase) classes() (c class) {
 
 func (p phrase) has(c class) bool { return p.classes()&c != 0 }
 
+func (p phrase) marked(m mark) bool {
+	for i := range p {
+		if p[i].marked(m) {
+			return true
+		}
+	}
+	return false
+}
+
 func (p phrase) contains(s ...string) bool {
-	return slices.ContainsFunc(p, func(w word) bool { return w.in(s...) })
+	for i := range p {
+		if p[i].in(s...) {
+			return true
+		}
+	}
+	return false
 }
 
 // clause is p up to the first punctuation.
@@ -182,14 +198,13 @@ func (d *document) punctuation(start, end int, nest *nesting) (m mark) {
 		switch c := s[i]; c {
 		case ' ', '\t', '\r', '$', '%':
 		case '\n':
-			wrapped := i > 0 && end-start <= 3 && (i == start || s[start] == ' ' || s[start] == '\r') &&
-				(s[end-1] == '\n' || s[end-1] == ' ') && end < len(s) && !isUpper(s[end]) && strings.Count(s[start:end], "\n") == 1 &&
-				strings.TrimSpace(s[start:end]) == ""
-			if m |= opensClause; !wrapped {
+			// Mail is wrapped mid-sentence, so a lone line end before a small letter ends nothing.
+			if m |= opensClause; end-start > 2 || end == len(s) || isUpper(s[end]) || s[start:end] == "\n\n" || s[start] > ' ' {
 				m |= opensSentence
 			}
 		case '.':
 			switch {
+			case i > start && s[i-1] == '/':
 			case len(prev.text) == 1 && isLetter(prev.text[0]) || prev.in("mr", "mrs", "ms", "dr", "st", "vs"):
 			case i+1 == end && end < len(s) && !isUpper(s[end]):
 				m |= afterSymbol | opensClause
@@ -201,9 +216,18 @@ func (d *document) punctuation(start, end int, nest *nesting) (m mark) {
 			m |= opensSentence
 		case '!', ';':
 			m |= opensSentence
-		case ',', '-', '(', ')':
+		case ',', '-', ')':
 			m |= opensClause
+		case '(':
+			if m |= opensClause; i == start {
+				m |= afterSymbol // a call
+			}
 		case ':':
+			if strings.HasPrefix(s[i:], "::") {
+				m |= afterSymbol
+				i++
+				continue
+			}
 			prev.marks |= beforeColon
 			m |= opensClause | afterColon
 			if i > start && (s[i-1] == '"' || s[i-1] == '\'') && nest.depth > 0 {
