@@ -50,6 +50,8 @@ type Change struct {
 type DB interface {
 	// Read begins a snapshot, which holds every commit that returned before the call.
 	Read(ctx context.Context) (Snapshot, error)
+	// Audit is Read with nothing cached.
+	Audit(ctx context.Context) (Snapshot, error)
 	// Write begins a snapshot of the latest state and excludes other writers until it is closed.
 	Write(ctx context.Context) (Writer, error)
 	// Scrub clears what dropped bodies left in the backend's files, if anything. The caller holds the head's lock.
@@ -67,7 +69,7 @@ type Snapshot interface {
 	Entries(first, last int64, bodies bool) (rows []Row, more bool, err error)
 	// Stream returns the rows that the index lists for a stream, from first on.
 	Stream(stream []byte, first int64) (rows []Row, more bool, err error)
-	// Index reports all that the index lists, in any order. fn must not use the snapshot.
+	// Index reports all that the index lists, by stream and then position. fn must not use the snapshot.
 	Index(fn func(stream []byte, pos int64)) error
 	// Pages returns the pages from first to last inclusive.
 	Pages(table Table, first, last int64) (pages []Page, more bool, err error)

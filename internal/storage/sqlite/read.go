@@ -88,7 +88,7 @@ func (t *tx) Pages(table storage.Table, first, last int64) ([]storage.Page, bool
 }
 
 func (t *tx) Index(fn func(stream []byte, pos int64)) error {
-	return t.conn.query("SELECT stream, pos FROM entries INDEXED BY entries_stream ORDER BY stream", func(cells []driver.Value) bool {
+	return t.conn.query("SELECT stream, pos FROM entries INDEXED BY entries_stream ORDER BY stream, pos", func(cells []driver.Value) bool {
 		pos, _ := cells[1].(int64)
 		fn(blob(cells[0]), pos)
 		return true

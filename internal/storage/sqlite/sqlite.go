@@ -81,7 +81,12 @@ func stat(path string) (fs.FileInfo, error) {
 
 // Read implements storage.DB.
 func (db *DB) Read(context.Context) (storage.Snapshot, error) {
-	return db.begin("BEGIN")
+	return db.begin("BEGIN", false)
+}
+
+// Audit implements storage.DB.
+func (db *DB) Audit(context.Context) (storage.Snapshot, error) {
+	return db.begin("BEGIN", true)
 }
 
 // Write implements storage.DB.
@@ -92,11 +97,11 @@ func (db *DB) Write(context.Context) (storage.Writer, error) {
 	if failed != nil {
 		return nil, fmt.Errorf("writing stopped until the store is opened again, after: %w", failed)
 	}
-	return db.begin("BEGIN IMMEDIATE")
+	return db.begin("BEGIN IMMEDIATE", false)
 }
 
-func (db *DB) begin(statement string) (storage.Writer, error) {
-	c, err := db.take()
+func (db *DB) begin(statement string, fresh bool) (storage.Writer, error) {
+	c, err := db.take(fresh)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +116,7 @@ func (db *DB) begin(statement string) (storage.Writer, error) {
 }
 
 // take prefers the connection used last, whose page cache is the likeliest to be current.
-func (db *DB) take() (*conn, error) {
+func (db *DB) take(fresh bool) (*conn, error) {
 	// Open connections would go on using a file that has lost its name, and commits to it would vanish.
 	file, err := stat(db.path)
 	if err != nil {
@@ -123,7 +128,7 @@ func (db *DB) take() (*conn, error) {
 	db.mu.Lock()
 	closed := db.closed
 	var c *conn
-	if n := len(db.idle); n > 0 {
+	if n := len(db.idle); n > 0 && !fresh {
 		c, db.idle = db.idle[n-1], db.idle[:n-1]
 	}
 	db.mu.Unlock()

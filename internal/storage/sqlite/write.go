@@ -100,7 +100,7 @@ func (db *DB) Scrub(_ context.Context, wait bool) error {
 	if _, err := os.Lstat(db.scrubMark()); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	c, err := db.take()
+	c, err := db.take(false)
 	if err != nil {
 		return err
 	}
