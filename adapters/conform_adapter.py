@@ -81,7 +81,7 @@ class Adapter:
 
     async def call(self, op: str, request: dict[str, Any]) -> dict[str, Any]:
         if op not in OPERATIONS or not hasattr(self, op):
-            raise Unsupported(f"{self.name} has no {request.get('part', op)}")
+            raise Unsupported(f"the adapter offers no {request.get('part') or op + ' operation'}")
         if op == "open":
             self.data, self.trust = Path(request["data"]), Path(request["trust"])
         fields, reply_field = OPERATIONS[op]

@@ -1,9 +1,17 @@
 """LangGraph's SqliteStore, with a vector index on the text. A space is a namespace."""
 
-import sqlite3
+import sys
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
 from importlib.metadata import version
+
+# The store loads a SQLite extension, which some builds of Python cannot do. One process must use one SQLite.
+with suppress(ImportError):
+    sys.modules["sqlite3"] = import_module("pysqlite3")
+
+import sqlite3
 
 from langgraph.store.sqlite import SqliteStore
 
@@ -34,7 +42,7 @@ class Store(SQLiteAdapter):
 
     def part(self, space: str, part: str) -> list[Record]:
         if part != "vector":
-            raise Unsupported(f"{self.name} has no {part}")
+            raise Unsupported(f"the adapter offers no {part}")
         with self.database() as db:
             rows = db.execute("SELECT key, embedding FROM store_vectors WHERE prefix = ?", [self.owner(space)])
             return [record(key, space, vector, vector) for key, vector in rows]

@@ -123,7 +123,7 @@ class Mem0(Adapter):
 
     def part(self, space: str, part: str) -> list[Record]:
         if part != "vector":
-            raise Unsupported(f"{self.name} has no {part}")
+            raise Unsupported(f"the adapter offers no {part}")
         return [record(point.id, space, point.vector, point.vector) for point in self.points().values()]
 
     def edit_part(self, space: str, part: str) -> None:
