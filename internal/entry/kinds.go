@@ -1,0 +1,95 @@
+package entry
+
+// The kinds of entry. The numbers are stored, so they never change.
+const (
+	KindSpace     Kind = iota + 1 // names a space, once in the catalogue and once in the space
+	KindWrite                     // makes a version of a memory
+	KindRead                      // records what a read served and withheld
+	KindErase                     // removes bodies
+	KindRuling                    // approves, rejects, quarantines, releases, rolls back or reinstates versions
+	KindStatement                 // an attester's statement of a key's value
+	KindPrincipal                 // adds, changes or revokes a principal
+	KindPolicy                    // applies a policy file
+	KindSaw                       // a session saw a source
+	KindBind                      // binds an agent's coming call to a session
+	KindFinding                   // puts a version into a case
+	KindSettle                    // takes versions out of their cases
+	KindCall                      // a call that left no other entry, refusals included
+	KindVector                    // the vectors of one version
+)
+
+// Trust orders labels, so that min gives the lowest. Zero means none.
+type Trust uint8
+
+// The trust labels.
+const (
+	Untrusted Trust = iota + 1
+	Unattested
+	Trusted
+)
+
+// TrustNames is indexed by Trust.
+var TrustNames = []string{"", "untrusted", "unattested", "trusted"}
+
+func (t Trust) String() string { return name(TrustNames, t) }
+
+// Origin is who composed a write. Zero, unstated, means a model.
+type Origin uint8
+
+// The origins that can be stated.
+const (
+	User Origin = iota + 1
+	External
+)
+
+// OriginNames is indexed by Origin.
+var OriginNames = []string{"", "user", "external"}
+
+func (o Origin) String() string { return name(OriginNames, o) }
+
+// Role decides what a principal may do.
+type Role uint8
+
+// The roles.
+const (
+	Operator Role = iota + 1
+	Reviewer
+	Ingest
+	Agent
+	Transform
+	Attester
+	Reader
+)
+
+// RoleNames is indexed by Role.
+var RoleNames = []string{"", "operator", "reviewer", "ingest", "agent", "transform", "attester", "reader"}
+
+func (r Role) String() string { return name(RoleNames, r) }
+
+// Action is what a write or a ruling does.
+type Action uint8
+
+// The first three belong to writes, and the rest to rulings.
+const (
+	Put Action = iota + 1
+	Delete
+	Undelete
+	Approve
+	Reject
+	Quarantine
+	Release
+	RollBack
+	Reinstate
+)
+
+// ActionNames is indexed by Action.
+var ActionNames = []string{"", "put", "delete", "undelete", "approve", "reject", "quarantine", "release", "roll_back", "reinstate"}
+
+func (a Action) String() string { return name(ActionNames, a) }
+
+func name[T ~uint8](names []string, v T) string {
+	if int(v) < len(names) {
+		return names[v]
+	}
+	return "unknown"
+}

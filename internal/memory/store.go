@@ -1,0 +1,115 @@
+// Package memory folds the log into spaces, versions, sessions and lineage, and runs every operation
+// through one point that authorises and records it.
+//
+// An operation runs inside a ledger commit, where it is alone, so the folds need no locks.
+package memory
+
+import (
+	"context"
+	"errors"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/memvouch/memvouch/internal/api"
+	"github.com/memvouch/memvouch/internal/entry"
+	"github.com/memvouch/memvouch/internal/fault"
+	"github.com/memvouch/memvouch/internal/gate"
+	"github.com/memvouch/memvouch/internal/ledger"
+)
+
+// Store is the folded state of one log. It is safe for concurrent use.
+type Store struct {
+	log *ledger.Ledger
+
+	spaces  *cache[*space]
+	loading singleflight.Group
+
+	// Only operations touch these. Each is dropped when a commit that it may have seen fails.
+	sessions  *cache[*session]
+	control   *control
+	catalogue *catalogue
+	queue     *queue
+}
+
+// Open opens an existing store.
+func Open(ctx context.Context, config ledger.Config) (*Store, error) {
+	log, err := ledger.Open(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{log: log, spaces: newCache[*space](spaceBudget), sessions: newCache[*session](sessionBudget)}, nil
+}
+
+// Close releases the store.
+func (s *Store) Close() error { return s.log.Close() }
+
+// PublicKey returns the key that verifies the store's checkpoints.
+func (s *Store) PublicKey(ctx context.Context, c api.Caller, _ api.None) (*api.Key, error) {
+	return do(ctx, s, call{Caller: c, op: "public_key", quiet: true}, func(*op) (*api.Key, error) {
+		return &api.Key{Key: s.log.PublicKey()}, nil
+	})
+}
+
+// id makes a name opaque.
+func (s *Store) id(purpose, name string) entry.ID {
+	sum := s.log.Opaque(purpose, []byte(name))
+	return entry.ID(sum[:])
+}
+
+// A call describes an operation to the point that authorises it.
+type call struct {
+	api.Caller
+	op      string
+	needs   gate.Right
+	session string
+	bound   string // the agent's name for this call
+	quiet   bool   // it reveals nothing of the store, so it is recorded only if refused
+}
+
+// do authorises a call, runs fn under the write lock and commits a record of it, refusals included.
+// fn may run more than once, so it changes nothing but the log.
+func do[T any](ctx context.Context, s *Store, c call, fn func(*op) (*T, error)) (*T, error) {
+	var warmed []coldSpace
+	for {
+		var out *T
+		var failure error
+		discarded := false
+		err := s.log.Commit(ctx, func(tx *ledger.Tx) error {
+			o := &op{Store: s, call: c, view: tx.View, tx: tx, now: tx.Now(), warmed: warmed}
+			if failure = o.authorise(); failure == nil {
+				out, failure = fn(o)
+			}
+			switch _, cold := errors.AsType[coldSpace](failure); {
+			case failure != nil && o.appended && !o.keep:
+				discarded = true
+				return failure
+			case o.appended, cold, o.who == nil, c.quiet && failure == nil:
+				return nil // a stranger's call is not recorded, or anyone could fill the disk
+			}
+			return o.recordCall(failure)
+		})
+		cold, isCold := errors.AsType[coldSpace](failure)
+		switch {
+		case discarded && errors.Is(err, failure):
+			fn = func(*op) (*T, error) { return nil, err } // go round again to record the refusal
+		case err != nil:
+			return nil, err
+		case isCold:
+			s.warm(ctx, cold)
+			warmed = append(warmed, cold)
+		case failure != nil:
+			return nil, failure
+		default:
+			return out, nil
+		}
+	}
+}
+
+func (o *op) recordCall(failure error) error {
+	f := entry.Facts{Op: o.op, Space: o.subject}
+	if failure != nil {
+		f.Outcome = string(fault.CodeOf(failure))
+	}
+	_, err := o.append(entry.KindCall, &f, nil, entry.Calls.Stream(entry.ID{}))
+	return err
+}
