@@ -162,10 +162,11 @@ func (g *group) run(v *View, r *request) {
 	v.ctx = r.ctx
 	tx := &Tx{View: v, now: max(last, g.config.Now().UnixMicro())}
 	defer func() {
-		if p := recover(); p != nil {
+		p := recover()
+		if p != nil {
 			r.err = fault.New(fault.Failed, "internal error: %v; nothing was written, please report this", p)
 		}
-		if r.err != nil && len(v.pending.entries) > entries {
+		if p != nil || r.err != nil && len(v.pending.entries) > entries {
 			v.pending.truncate(entries)
 			abort(tx.aborts)
 			return

@@ -55,7 +55,7 @@ type DB interface {
 	// Write begins a snapshot of the latest state and excludes other writers until it is closed.
 	Write(ctx context.Context) (Writer, error)
 	// Scrub clears what dropped bodies left in the backend's files, if anything. The caller holds the head's lock.
-	// If wait is false it gives up at once when a reader is in the way.
+	// If wait is false it acts only if it knows of an unfinished scrub, and gives up at once when a reader is in the way.
 	Scrub(ctx context.Context, wait bool) error
 	Close() error
 }

@@ -28,7 +28,8 @@ const (
 	waitWhenBusy = "PRAGMA busy_timeout=30000"
 	// Secure deletion and temporary files in memory keep dropped bodies off the disk.
 	settings = waitWhenBusy + `; PRAGMA trusted_schema=OFF; PRAGMA cell_size_check=ON; PRAGMA synchronous=FULL;
-		PRAGMA fullfsync=ON; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY; PRAGMA cache_size=-16000`
+		PRAGMA fullfsync=ON; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY; PRAGMA cache_size=-16000;
+		PRAGMA journal_size_limit=67108864`
 )
 
 type statement interface {

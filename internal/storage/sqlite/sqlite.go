@@ -29,11 +29,7 @@ type DB struct {
 // Create makes the file and its tables, unless it has tables already, and opens it.
 func Create(ctx context.Context, path string) (*DB, error) {
 	// SQLite would make the file readable by everyone. It gives its other files this one's mode.
-	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err == nil {
-		err = f.Close()
-	}
-	if err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := touch(path); err != nil {
 		return nil, err
 	}
 	c, err := dial(path, readWrite)
@@ -69,6 +65,17 @@ func Open(ctx context.Context, path string, readOnly bool) (*DB, error) {
 		}
 	}
 	return db, nil
+}
+
+// touch never opens what exists: that could follow a planted link, and closing the database would drop this process's locks on it.
+func touch(path string) error {
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return f.Close()
 }
 
 func stat(path string) (fs.FileInfo, error) {

@@ -42,7 +42,7 @@ func (t *tx) apply(change *storage.Change) error {
 		return err
 	}
 	if len(change.Drops) > 0 {
-		if err := os.WriteFile(t.db.scrubMark(), nil, 0o600); err != nil {
+		if err := touch(t.db.scrubMark()); err != nil {
 			return err
 		}
 	}
@@ -97,7 +97,7 @@ func (db *DB) scrubMark() string { return db.path + "-scrub" }
 
 // Scrub moves the zeroed pages into the main file and empties the WAL, which holds their older versions.
 func (db *DB) Scrub(_ context.Context, wait bool) error {
-	if _, err := os.Lstat(db.scrubMark()); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(db.scrubMark()); !wait && errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	c, err := db.take(false)
@@ -122,5 +122,5 @@ func (db *DB) Scrub(_ context.Context, wait bool) error {
 	if busy {
 		return errors.New("a reader still holds an older state of the database")
 	}
-	return os.Remove(db.scrubMark())
+	return os.RemoveAll(db.scrubMark())
 }
