@@ -6,10 +6,10 @@ import (
 )
 
 // Candidates is how many hits are worth reranking, unless more are wanted.
-const Candidates = 30
+const Candidates = 20
 
 const (
-	rerankShare = 0.5
+	rerankShare = 0.3
 	logitScale  = 4 // a cross-encoder's logits span about -12 to 12, and the plain logistic would flatten most of that
 )
 

@@ -146,6 +146,13 @@ func TestVectorSearch(t *testing.T) {
 	wantIDs(t, x, Query{Vector: []float32{1, 0, 0}}, 2)
 }
 
+func TestWeakCosineCountsBesideASharedTerm(t *testing.T) {
+	x := indexOf(apart, "tea", "tea")
+	setVectors(x, 0, []float32{0.1, 1})
+	setVectors(x, 1, []float32{0, 1})
+	wantIDs(t, x, Query{Text: "tea", Vector: []float32{1, 0}}, 0, 1)
+}
+
 func TestBlend(t *testing.T) {
 	rising := []float64{0, Blend(0, -12), Blend(0.3, -12), Blend(0.3, 0), Blend(0.4, 0), Blend(0.3, 8), Blend(1, 12), 1}
 	if !slices.IsSorted(rising) || len(slices.Compact(slices.Clone(rising))) != len(rising) {
