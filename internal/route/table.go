@@ -1,0 +1,54 @@
+package route
+
+import (
+	"sync"
+
+	"github.com/memvouch/memvouch/internal/gate"
+	"github.com/memvouch/memvouch/internal/memory"
+)
+
+type store = memory.Store
+
+// All returns every route. To add an operation, add its line here and run
+//
+//	go test ./internal/server -update
+//
+// The example must be a valid request, though what it names need not exist.
+var All = sync.OnceValue(func() []*Route {
+	const id = `"0123456789abcdef0123456789abcdef"`
+	return []*Route{
+		op("remember", "POST /v1/memories", (*store).Remember, Creates, gate.MayWrite, "Store a memory, or a new version of one", `{"space":"acme/alice","text":"Alice prefers window seats"}`, "PATCH /v1/memories/{id}"),
+		op("get", "POST /v1/get", (*store).Get, Reads, gate.MayRead, "Get a memory by id or by key", `{"space":"acme/alice","key":"seat"}`, "GET /v1/memories/{id}"),
+		op("recall", "POST /v1/recall", (*store).Recall, Reads, gate.MayRead, "Search a space", `{"space":"acme/alice","query":"seats"}`),
+		op("list", "POST /v1/list", (*store).List, Reads, gate.MayRead, "List a space's memories", `{"space":"acme/alice"}`, "GET /v1/memories"),
+		op("history", "POST /v1/history", (*store).History, Reads, gate.MayRead, "List a memory's versions", `{"space":"acme/alice","key":"seat"}`, "GET /v1/memories/{id}/history"),
+		op("spaces", "POST /v1/spaces", (*store).Spaces, Reads, gate.MayRead, "List the granted spaces", `{}`),
+		op("delete", "POST /v1/delete", (*store).Delete, Changes, gate.MayDelete, "Hide a memory until it is undeleted", `{"space":"acme/alice","key":"seat"}`, "DELETE /v1/memories/{id}"),
+		op("undelete", "POST /v1/undelete", (*store).Undelete, Changes, gate.MayDelete, "Bring a deleted memory back", `{"space":"acme/alice","key":"seat"}`),
+		op("batch", "POST /v1/batch", (*store).Batch, Changes, gate.MayWrite, "Make several writes and deletes, all or none", `{"steps":[{"write":{"space":"acme/alice","key":"seat","text":"window"}}]}`),
+		op("import", "POST /v1/import", (*store).ImportRows, Changes, gate.MayWrite, "Import up to a thousand rows", `{"rows":[{"text":"The office closes at six"}]}`),
+		op("erase", "POST /v1/erase", (*store).Erase, Changes, gate.MayErase, "Erase memories or a space for good", `{"space":"acme/bob"}`),
+
+		op("saw", "POST /v1/sessions/saw", (*store).Saw, Changes, gate.MayReport, "Record what a session saw", `{"session":"thread-1","source":"https://example.com/page"}`),
+		op("bind", "POST /v1/sessions/bind", (*store).Bind, Changes, gate.MayReport, "Let an agent's coming call join a session", `{"session":"thread-1","calls":["call-1"]}`),
+		op("attest", "POST /v1/attest", (*store).Attest, Changes, gate.MayAttest, "State the value of a key", `{"key":"db.host","value":"db.example.com"}`),
+		op("confirm", "POST /v1/confirm", (*store).Confirm, Changes, gate.MayReport, "Confirm an approval that a write claims", `{"id":`+id+`}`),
+
+		op("cases", "POST /v1/review/list", (*store).Cases, Reads, gate.MayReview, "List the open cases", `{}`),
+		op("case", "POST /v1/review/show", (*store).Case, Reads, gate.MayReview, "Show a case", `{"id":`+id+`}`),
+		op("approve", "POST /v1/review/approve", (*store).Approve, Changes, gate.MayReview, "Approve cases or memories", `{"ids":[`+id+`]}`),
+		op("reject", "POST /v1/review/reject", (*store).Reject, Changes, gate.MayReview, "Reject cases or memories", `{"ids":[`+id+`]}`),
+		op("quarantine", "POST /v1/quarantine", (*store).Quarantine, Changes, gate.MayReview, "Withhold a memory from every later read", `{"id":`+id+`}`),
+
+		op("who_am_i", "GET /v1/whoami", (*store).WhoAmI, Reads, 0, "Show the caller's principal", ``),
+		op("principals", "GET /v1/principals", (*store).Principals, Reads, gate.MayGovern, "List the principals", ``),
+		op("add_principal", "POST /v1/principals", (*store).AddPrincipal, Changes, gate.MayGovern, "Add a principal and issue its token", `{"name":"support-bot","role":"agent","grants":["acme"]}`),
+		op("renew_token", "POST /v1/principals/renew", (*store).RenewToken, Changes, gate.MayGovern, "Replace a principal's token", `{"name":"support-bot"}`),
+		op("revoke_principal", "POST /v1/principals/revoke", (*store).RevokePrincipal, Changes, gate.MayGovern, "Stop a principal for good", `{"name":"support-bot"}`),
+		op("policy", "GET /v1/policy", (*store).Policy, Reads, gate.MayReview, "Show the policy in force", ``),
+		op("apply_policy", "POST /v1/policy", (*store).ApplyPolicy, Changes, gate.MayGovern, "Apply a policy", `{"text":"canonical_writers: [ingest]"}`),
+		op("try_policy", "POST /v1/policy/try", (*store).TryPolicy, Reads, gate.MayGovern, "Show which past decisions a policy would alter", `{"text":"canonical_writers: [ingest]"}`),
+		op("public_key", "GET /v1/key", (*store).PublicKey, Reads, 0, "Show the key that verifies checkpoints and evidence", ``),
+		op("verify", "POST /v1/verify", (*store).Verify, Reads, gate.MayGovern, "Audit the whole store", `{}`),
+	}
+})

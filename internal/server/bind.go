@@ -1,0 +1,166 @@
+package server
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/memvouch/memvouch/internal/fault"
+	"github.com/memvouch/memvouch/internal/route"
+)
+
+const idempotencyHeader = "Idempotency-Key"
+
+// bind fills the request that in points to. What it does not understand it refuses:
+// a misspelt "stakes" or "origin" must not pass for one that was left out.
+func bind(r *http.Request, body io.Reader, e route.Endpoint, in reflect.Value) error {
+	var err error
+	switch {
+	case !e.HasBody() && r.ContentLength != 0:
+		err = fault.New(fault.Invalid, "this route takes no body; put its fields in the query")
+	case !e.HasBody():
+		err = bindQuery(r.URL.RawQuery, in.Elem())
+	case r.URL.RawQuery != "":
+		err = fault.New(fault.Invalid, "this route takes no query; put its fields in the JSON body")
+	default:
+		err = bindBody(r, body, in.Interface())
+	}
+	if err != nil {
+		return err
+	}
+	if id := r.PathValue("id"); id != "" {
+		if err := setOnce("id", in.Elem().FieldByName("ID"), id); err != nil {
+			return err
+		}
+	}
+	if key := r.Header.Get(idempotencyHeader); key != "" {
+		if field := route.IdempotencyKey(in.Interface()); field.IsValid() {
+			return setOnce("idempotency key", field, key)
+		}
+	}
+	return nil
+}
+
+func setOnce(what string, field reflect.Value, value string) error {
+	if !field.IsZero() && field.String() != value {
+		return fault.New(fault.Invalid, "the %s is given twice, and differs; give it once", what)
+	}
+	field.SetString(value)
+	return nil
+}
+
+func bindBody(r *http.Request, body io.Reader, in any) error {
+	if r.ContentLength > route.MaxBody {
+		return tooLarge()
+	}
+	var buffer bytes.Buffer
+	buffer.Grow(int(min(max(r.ContentLength, 0), 64<<10)) + bytes.MinRead)
+	if _, err := buffer.ReadFrom(body); err != nil {
+		if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+			return tooLarge()
+		} else if errors.Is(err, fault.Unavailable) {
+			return err
+		}
+		return fault.New(fault.Invalid, "the body did not arrive whole (%v); send it again", err.Error())
+	}
+	data := bytes.TrimSpace(bytes.TrimPrefix(buffer.Bytes(), []byte("\ufeff")))
+	if len(data) == 0 {
+		return nil
+	}
+	// encoding/json would put U+FFFD in the place of either, and so store other text than was sent.
+	if !utf8.Valid(data) || hasLoneSurrogate(data) {
+		return fault.New(fault.Invalid, "the body is not valid UTF-8; convert it first")
+	}
+	if data[0] != '{' {
+		return fault.New(fault.Invalid, "the body is not a JSON object; see /openapi.json")
+	}
+	d := json.NewDecoder(bytes.NewReader(data))
+	d.DisallowUnknownFields()
+	d.UseNumber()
+	if err := d.Decode(in); err != nil {
+		return explainJSON(err)
+	}
+	if d.InputOffset() < int64(len(data)) {
+		return fault.New(fault.Invalid, "the body goes on after its JSON object; send one object, or use /v1/batch")
+	}
+	return nil
+}
+
+func tooLarge() error {
+	return fault.New(fault.TooLarge, "the request is larger than %d bytes; split it", route.MaxBody)
+}
+
+func explainJSON(err error) error {
+	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fault.New(fault.Invalid, "the field %.80q cannot be this JSON %.40s; see /openapi.json", e.Field, e.Value)
+	}
+	if e, ok := errors.AsType[*time.ParseError](err); ok {
+		return fault.New(fault.Invalid, "%.80q is not a time; write it like 2030-01-02T15:04:05Z", e.Value)
+	}
+	if strings.Contains(err.Error(), "exceeded max depth") {
+		return fault.New(fault.TooLarge, "the body is nested too deep; flatten it")
+	}
+	return fault.New(fault.Invalid, "the body cannot be read: %.200s; see /openapi.json", strings.TrimPrefix(err.Error(), "json: "))
+}
+
+// hasLoneSurrogate finds an escape such as \ud83d that lacks its other half.
+func hasLoneSurrogate(data []byte) bool {
+	escaped := func(b []byte) rune {
+		if len(b) < 6 || b[0] != '\\' || b[1] != 'u' {
+			return 0
+		}
+		n, _ := strconv.ParseUint(string(b[2:6]), 16, 16) // the decoder refuses what is not hex
+		return rune(n)
+	}
+	for {
+		i := bytes.IndexByte(data, '\\')
+		if i < 0 {
+			return false
+		}
+		data = data[i:]
+		length := 2
+		if first := escaped(data); utf16.IsSurrogate(first) {
+			if utf16.DecodeRune(first, escaped(data[6:])) == utf8.RuneError {
+				return true
+			}
+			length = 12
+		}
+		data = data[min(length, len(data)):]
+	}
+}
+
+// bindQuery reads a string as it stands, and any other field as JSON.
+func bindQuery(query string, in reflect.Value) error {
+	values, err := url.ParseQuery(query)
+	if err != nil {
+		return fault.New(fault.Invalid, "the query cannot be read (%w); escape its values", err)
+	}
+	for _, f := range fieldsOf(in.Type()) {
+		given, field := values[f.name], in.FieldByIndex(f.Index)
+		delete(values, f.name)
+		switch {
+		case len(given) == 0:
+		case len(given) > 1:
+			return fault.New(fault.Invalid, "the parameter %s is given %d times; give it once", f.name, len(given))
+		case !utf8.ValidString(given[0]):
+			return fault.New(fault.Invalid, "the parameter %s is not valid UTF-8; convert it first", f.name)
+		case field.Kind() == reflect.String:
+			field.SetString(given[0])
+		case json.Unmarshal([]byte(given[0]), field.Addr().Interface()) != nil:
+			return fault.New(fault.Invalid, "the parameter %s cannot be %.80q; see /openapi.json", f.name, given[0])
+		}
+	}
+	if len(values) > 0 {
+		return fault.New(fault.Invalid, "this route has no parameter %.80q; see /openapi.json", sortedKeys(values)[0])
+	}
+	return nil
+}
