@@ -64,6 +64,7 @@ type Store struct {
 	local  *memory.Store
 	remote remote
 	caller api.Caller
+	watch  func(op string, in, out any, err error) // set by a server, for its metrics
 }
 
 // remote runs an operation on a server.
@@ -75,7 +76,11 @@ type remote interface {
 // call runs an operation here or on the server.
 func call[In, Out any](ctx context.Context, s *Store, op string, run func(*memory.Store, context.Context, api.Caller, In) (*Out, error), in In) (*Out, error) {
 	if s.remote == nil {
-		return run(s.local, ctx, s.caller, in)
+		out, err := run(s.local, ctx, s.caller, in)
+		if s.watch != nil {
+			s.watch(op, new(in), out, err)
+		}
+		return out, err
 	}
 	out := new(Out)
 	if err := s.remote.Call(ctx, op, s.caller, in, out); err != nil {
@@ -117,12 +122,12 @@ func Verify(ctx context.Context, c Config, progress func(done, total int64)) (*A
 
 // As returns the same store as the named principal sees it. It needs no token, so it works only on a local store.
 func (s *Store) As(name string) *Store {
-	return &Store{local: s.local, remote: s.remote, caller: api.Caller{Name: cmp.Or(name, absent)}}
+	return &Store{local: s.local, remote: s.remote, watch: s.watch, caller: api.Caller{Name: cmp.Or(name, absent)}}
 }
 
 // WithToken returns the same store as the holder of a token sees it.
 func (s *Store) WithToken(token string) *Store {
-	return &Store{local: s.local, remote: s.remote, caller: api.Caller{Token: cmp.Or(token, absent)}}
+	return &Store{local: s.local, remote: s.remote, watch: s.watch, caller: api.Caller{Token: cmp.Or(token, absent)}}
 }
 
 // absent stands for an empty name or token, which must be refused and not mean the operator.

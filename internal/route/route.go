@@ -7,12 +7,18 @@ import (
 	"strings"
 
 	"github.com/memvouch/memvouch/internal/api"
+	"github.com/memvouch/memvouch/internal/fault"
 	"github.com/memvouch/memvouch/internal/gate"
 	"github.com/memvouch/memvouch/internal/memory"
 )
 
 // MaxBody is the most bytes in a request. It holds the largest payload with every character escaped by a backslash.
 const MaxBody = 2*memory.MaxPayload + 8<<20
+
+// TooLarge refuses a request past MaxBody.
+func TooLarge() error {
+	return fault.New(fault.TooLarge, "the request is larger than %d bytes; split it", MaxBody)
+}
 
 // Effect says what a call does to the store, and so what a lost reply means.
 type Effect int

@@ -60,13 +60,13 @@ func setOnce(what string, field reflect.Value, value string) error {
 
 func bindBody(r *http.Request, body io.Reader, in any) error {
 	if r.ContentLength > route.MaxBody {
-		return tooLarge()
+		return route.TooLarge()
 	}
 	var buffer bytes.Buffer
 	buffer.Grow(int(min(max(r.ContentLength, 0), 64<<10)) + bytes.MinRead)
 	if _, err := buffer.ReadFrom(body); err != nil {
 		if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-			return tooLarge()
+			return route.TooLarge()
 		} else if errors.Is(err, fault.Unavailable) {
 			return err
 		}
@@ -93,10 +93,6 @@ func bindBody(r *http.Request, body io.Reader, in any) error {
 		return fault.New(fault.Invalid, "the body goes on after its JSON object; send one object, or use /v1/batch")
 	}
 	return nil
-}
-
-func tooLarge() error {
-	return fault.New(fault.TooLarge, "the request is larger than %d bytes; split it", route.MaxBody)
 }
 
 func explainJSON(err error) error {
