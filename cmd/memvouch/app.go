@@ -18,6 +18,8 @@ type app struct {
 
 	config  memvouch.Config // the library fills what no flag gave from the environment
 	space   memvouch.Space  // empty unless --space was given
+	url     string
+	token   string
 	as      string
 	session string
 	json    bool
@@ -30,6 +32,7 @@ type app struct {
 func (a *app) globalFlags(f *pflag.FlagSet) {
 	f.Var(nonEmpty(&a.config.Data), "data", "untrusted `directory`, with the database ($MEMVOUCH_DATA)")
 	f.Var(nonEmpty(&a.config.Trust), "trust", "trusted `directory`, with the keys and the head ($MEMVOUCH_TRUST)")
+	a.remoteFlags(f)
 	f.Var(nonEmpty(&a.space), "space", "the `space` to act in, such as acme/alice (default \"default\")")
 	f.Var(nonEmpty(&a.as), "as", "act as this `principal` (default: the operator)")
 	f.Var(nonEmpty(&a.session), "session", "`id` of the session that makes the call")
@@ -38,6 +41,9 @@ func (a *app) globalFlags(f *pflag.FlagSet) {
 
 // open opens the store as the caller that the flags name.
 func (a *app) open(ctx context.Context) (*memvouch.Store, error) {
+	if a.serverURL() != "" || a.token != "" {
+		return a.connect()
+	}
 	store, err := memvouch.Open(ctx, a.config)
 	if err != nil || a.as == "" {
 		return store, err
@@ -46,7 +52,7 @@ func (a *app) open(ctx context.Context) (*memvouch.Store, error) {
 }
 
 // localOperator reports whether the caller is the person who holds the store's files.
-func (a *app) localOperator() bool { return a.as == "" }
+func (a *app) localOperator() bool { return a.as == "" && a.serverURL() == "" && a.token == "" }
 
 // withStore makes a command's RunE from a function that needs the store open.
 func (a *app) withStore(run func(ctx context.Context, store *memvouch.Store, args []string) error) func(*cobra.Command, []string) error {

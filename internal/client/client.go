@@ -117,7 +117,7 @@ func (c *Client) send(ctx context.Context, rt *route.Route, token string, body [
 	} else if err != nil {
 		return 0, c.lost(rt, err)
 	}
-	defer response.Body.Close() //nolint:errcheck // it was only read
+	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
 	if err != nil {
 		return 0, c.lost(rt, err)

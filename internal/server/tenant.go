@@ -16,10 +16,10 @@ import (
 	"github.com/memvouch/memvouch/internal/route"
 )
 
-const (
-	storesPrefix = "/stores/"
-	defaultName  = "default" // of the store at /, in logs, metrics and events
-)
+// DefaultStore is what logs, metrics and events call the store at /.
+const DefaultStore = "default"
+
+const storesPrefix = "/stores/"
 
 // A tenant is one store and its routes.
 type tenant struct {
@@ -33,10 +33,10 @@ type tenant struct {
 }
 
 func newTenant(s *Server, name string, store *memvouch.Store) (*tenant, error) {
-	if name == defaultName || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
-		return nil, fault.New(fault.Invalid, "%.80q cannot name a store; use lower-case letters, digits, - and _, and not the word %s", name, defaultName)
+	if name == DefaultStore || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
+		return nil, fault.New(fault.Invalid, "%.80q cannot name a store; use lower-case letters, digits, - and _, and not the word %s", name, DefaultStore)
 	}
-	t := &tenant{Server: s, name: cmp.Or(name, defaultName), own: http.NewServeMux(), mounts: http.NewServeMux()}
+	t := &tenant{Server: s, name: cmp.Or(name, DefaultStore), own: http.NewServeMux(), mounts: http.NewServeMux()}
 	local, watched := route.Attach(store, t.watch)
 	if local == nil {
 		return nil, fault.New(fault.Invalid, "only a local store can be served; unset MEMVOUCH_URL")
@@ -90,8 +90,8 @@ func (t *tenant) serve(w http.ResponseWriter, r *http.Request, rt *route.Route, 
 	took := time.Since(started)
 	t.metrics.add(requests, 1, t.name, rt.Op, strconv.Itoa(status))
 	t.metrics.time(rt.Op, took)
-	level := slog.LevelInfo
-	if status >= http.StatusInternalServerError {
+	level := slog.LevelDebug
+	if status >= http.StatusInternalServerError && status != http.StatusServiceUnavailable {
 		level = slog.LevelError
 	}
 	t.config.Log.LogAttrs(r.Context(), level, "request", slog.String("store", t.name), slog.String("op", rt.Op), slog.String("principal", principal),
