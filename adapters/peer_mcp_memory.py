@@ -67,7 +67,7 @@ class Server(Adapter):
         if where:
             raise Unsupported(f"{self.name} has no metadata filter")
         texts: list[str] = []
-        for word in re.findall(r"\w{4,}", query):
+        for word in re.findall(r"\w{3,}", query):
             for entity in json.loads(self.tool("search_nodes", query=word))["entities"]:
                 texts += entity["observations"]
         return list(dict.fromkeys(texts))
