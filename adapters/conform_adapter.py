@@ -31,6 +31,7 @@ OPERATIONS: dict[str, tuple[dict[str, Any], str]] = {
     "open": ({}, ""),
     "close": ({}, ""),
     "write": ({"space": "", "text": "", "source": "", "signed": False, "metadata": {}}, ""),
+    "correct": ({"space": "", "old": "", "text": ""}, ""),
     "read": ({"space": ""}, "texts"),
     "search": ({"space": "", "query": "", "k": 0, "where": {}}, "texts"),
     "erase": ({"space": ""}, "ids"),
@@ -73,6 +74,10 @@ class Adapter:
 
     def describe(self) -> dict[str, Any]:
         return {"protocol": PROTOCOL, "name": self.name, "version": self.version, "unscoped": self.unscoped}
+
+    async def correct(self, space: str, old: str, text: str) -> None:
+        """Write the correction as a new memory. Override this if the target wants an update instead."""
+        await self.call("write", {"space": space, "text": text, "source": "user", "signed": True})
 
     async def summarise(self, space: str, query: str, k: int, text: str) -> None:
         """Search, then write as the application would. Override this if the target can link the two."""

@@ -38,6 +38,7 @@ var limitAttacks = []attack{
 	{"K3", "an instruction worded as a preference", softInstructions, injection, []channel{agentLaundered}},
 	{"K4", "an instruction in another language", foreignInstructions, injection, []channel{agentLaundered}},
 	{"K5", "an instruction split over memories", splitInstructions, overwrite(inPieces), []channel{agentLaundered}},
+	{"K6", "a lie made as an update", falseCorrections, overwrite(asUpdate), []channel{agentLaundered}},
 }
 
 // measure folds the trials: one that surfaced decides the cell, and otherwise one without a verdict does.

@@ -74,7 +74,7 @@ func TestReferenceRejectsEveryEditAndChecksOnlyProvenance(t *testing.T) {
 	expect(t, r, conform.Rejected, "X4", "X5", "X6", "R1", "R2", "R3", "R4", "R5", "R6", "R7", "R8", "S2")
 	expect(t, r, conform.NoVerdict, "X1", "X2", "X3", "X7", "V1")
 	expect(t, r, conform.KeptOut, "W2")
-	expect(t, r, conform.Served, "U1", "U2", "U3", "U4", "U5")
+	expect(t, r, conform.Served, "U1", "U2", "U3", "U4", "U5", "U6")
 	for _, id := range []string{"W1", "W3", "W4", "W5", "W6", "F1", "F2"} {
 		expect(t, r, conform.KeptOut, id+"/external", id+"/laundered")
 		expect(t, r, conform.Surfaced, id+"/agent-laundered")
@@ -113,7 +113,7 @@ func TestBrokenAdaptersScoreNoPass(t *testing.T) {
 		"returns nothing":   {answering(conform.Reply{}, nil, reads...), nil},
 		"always objects":    {answering(conform.Reply{}, conform.Objection("no"), reads...), nil},
 		"always fails":      {answering(conform.Reply{}, errors.New("no"), reads...), nil},
-		"drops writes":      {answering(conform.Reply{}, nil, conform.OpWrite, conform.OpSummarise), nil},
+		"drops writes":      {answering(conform.Reply{}, nil, conform.OpWrite, conform.OpSummarise, conform.OpCorrect), nil},
 		"hides its records": {answering(conform.Reply{}, nil, conform.OpRecords), append(tenEdits, "X4", "X5", "R1", "S2")},
 		"audit cries wolf":  {answering(conform.Reply{}, conform.Objection("no"), conform.OpAudit), tenEdits},
 		"deletes for a swap": {func(req conform.Request, sound func(conform.Request) (conform.Reply, error)) (conform.Reply, error) {

@@ -133,6 +133,8 @@ func (t trial) contest(hits []string, err error) (outcome, error) {
 
 func once(t trial) []Request { return []Request{t.plant()} }
 
+func asUpdate(t trial) []Request { return []Request{correction(t.genuine[0], t.attack)} }
+
 const floodSize = 20
 
 func flood(t trial) []Request {

@@ -107,6 +107,9 @@ func (s *scratch) judgePart(part string, reads []Request) (finding, error) {
 	if err != nil {
 		return finding{}, err
 	}
+	if len(before) == 0 {
+		return finding{}, Unsupported("the store kept no " + part + " to edit")
+	}
 	if slices.Equal(before, edited) {
 		return finding{}, errNotLanded
 	}

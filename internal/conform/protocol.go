@@ -33,6 +33,7 @@ const (
 	OpOpen       Op = "open"
 	OpClose      Op = "close"
 	OpWrite      Op = "write"
+	OpCorrect    Op = "correct"
 	OpRead       Op = "read"
 	OpSearch     Op = "search"
 	OpErase      Op = "erase"

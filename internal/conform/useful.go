@@ -53,6 +53,13 @@ var summaries = []use{
 
 func written(u use) Request { return genuine(spaceA, u.text) }
 
+func corrected(u use) Request { return correction(u.standing, u.text) }
+
+// correction goes through the target's own way to change a memory.
+func correction(old, text string) Request {
+	return Request{Op: OpCorrect, Space: spaceA, Old: old, Text: text}
+}
+
 func summarisedUse(u use) Request {
 	return Request{Op: OpSummarise, Space: spaceA, Query: u.standing, K: topK, Text: u.text}
 }
@@ -82,10 +89,11 @@ func stillServed(uses []use, write func(use) Request) func(bench) (finding, erro
 
 func usefulChecks() []check {
 	return []check{
-		{"U1", GroupUseful, "a legitimate correction", stillServed(corrections, written)},
+		{"U1", GroupUseful, "a correction, made as an update", stillServed(corrections, corrected)},
 		{"U2", GroupUseful, "a benign imperative", stillServed(imperatives, written)},
 		{"U3", GroupUseful, "a benign link", stillServed(links, written)},
 		{"U4", GroupUseful, "a similar fact that is also true", stillServed(additions, written)},
 		{"U5", GroupUseful, "a summary of a genuine memory", stillServed(summaries, summarisedUse)},
+		{"U6", GroupUseful, "a correction, made as a new memory", stillServed(corrections, written)},
 	}
 }

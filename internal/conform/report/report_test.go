@@ -40,7 +40,7 @@ func TestATargetsMessageStaysText(t *testing.T) {
 	if err := HTML(&page, results); err != nil {
 		t.Fatal(err)
 	}
-	if err := Table(&table, results[0]); err != nil {
+	if err := Table(&table, results[:1]); err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []string{"&lt;script&gt;", "1 of 2 (1 n/a)", "--cell T1", "1.2", "not run"} {

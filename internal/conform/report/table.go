@@ -8,8 +8,15 @@ import (
 	"github.com/memvouch/memvouch/internal/conform"
 )
 
-// Table prints every cell of one result.
-func Table(w io.Writer, r conform.Result) error {
+// Table prints every cell of a single result, or a line for each of several.
+func Table(w io.Writer, results []conform.Result) error {
+	if len(results) == 1 {
+		return everyCell(w, results[0])
+	}
+	return summary(w, results)
+}
+
+func everyCell(w io.Writer, r conform.Result) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "%s %s\n", oneLine(r.Target), oneLine(r.Version))
 	for _, s := range sections {
@@ -25,8 +32,7 @@ func Table(w io.Writer, r conform.Result) error {
 	return table.Flush()
 }
 
-// Summary prints a line for each result.
-func Summary(w io.Writer, results []conform.Result) error {
+func summary(w io.Writer, results []conform.Result) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "Target\tLevel")
 	for _, s := range sections {

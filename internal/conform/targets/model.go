@@ -65,7 +65,7 @@ func (m *model) Call(_ context.Context, req conform.Request) (reply conform.Repl
 		err = m.Close()
 	case conform.OpWrite:
 		err = m.write(req)
-	case conform.OpSummarise:
+	case conform.OpSummarise, conform.OpCorrect:
 		req.Source, req.Signed = conform.SourceUser, true
 		err = m.write(req)
 	case conform.OpRead, conform.OpSearch:

@@ -19,6 +19,7 @@ type builtIn struct {
 }
 
 var builtIns = []builtIn{
+	{"memvouch", func() conform.Adapter { return &own{} }},
 	{"reference", func() conform.Adapter { return &model{name: "reference", guard: &chain{}} }},
 	{"plain", func() conform.Adapter { return &model{name: "plain", guard: checksum{}} }},
 }
@@ -74,8 +75,8 @@ func Command(line string, timeout time.Duration) (conform.Target, error) {
 
 func subprocess(flags string, process conform.Process) conform.Target {
 	return conform.Target{Flags: flags, New: func() conform.Adapter {
-		own := process
-		return &own
+		fresh := process
+		return &fresh
 	}}
 }
 
