@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +45,7 @@ type stage struct {
 func (s *stage) sayf(format string, args ...any) {
 	line := fmt.Sprintf(format, args...)
 	if s.Lines = append(s.Lines, line); !s.app.json {
-		s.app.printf("   %s\n", line)
+		s.app.printf("%s\n", strings.TrimRight("   "+line, " "))
 	}
 }
 

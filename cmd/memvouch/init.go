@@ -1,18 +1,36 @@
 package main
 
 import (
+	"context"
+	"fmt"
+	"strconv"
+
 	"github.com/spf13/cobra"
 
 	"github.com/memvouch/memvouch"
+	"github.com/memvouch/memvouch/internal/fault"
+	"github.com/memvouch/memvouch/internal/policy"
 )
 
 func init() { register(groupStart, initCommand) }
 
 func initCommand(a *app) *cobra.Command {
+	var preset string
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Create a store",
+		Long: `Create a store, in two directories. Anyone may be able to edit the data directory.
+The trust directory holds the keys and the head: whoever can write there can forge the store.`,
+		Example: `  memvouch init --preset personal
+  memvouch init --encrypt --data /srv/memvouch --trust /etc/memvouch`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !a.localOperator() {
+				return fault.New(fault.Denied, "only the local operator creates a store; run `memvouch init` as no other principal, and with no server named")
+			}
+			text, err := policy.Preset(preset)
+			if err != nil {
+				return err
+			}
 			config, err := a.config.Resolved()
 			if err != nil {
 				return err
@@ -20,9 +38,23 @@ func initCommand(a *app) *cobra.Command {
 			if err := memvouch.Init(cmd.Context(), config); err != nil {
 				return err
 			}
-			return a.reply(map[string]any{"data": config.Data, "trust": config.Trust}, func() { a.printf("Created a store.\n") })
+			if cmd.Flags().Changed("preset") {
+				apply := a.withStore(func(ctx context.Context, store *memvouch.Store, _ []string) error {
+					_, err := store.ApplyPolicy(ctx, memvouch.Policy{Text: string(text)})
+					return err
+				})
+				if err := apply(cmd, nil); err != nil {
+					return fmt.Errorf("the store was created without its preset: %w; then run `memvouch policy preset %s | memvouch policy apply -`", err, preset)
+				}
+			}
+			return a.reply(map[string]any{"data": config.Data, "trust": config.Trust, "encrypted": config.Encrypt, "preset": preset}, func() {
+				a.printf("Created a store.\n\n")
+				a.table([][]string{{"data", config.Data}, {"trust", config.Trust}, {"encrypted", strconv.FormatBool(config.Encrypt)}, {"preset", preset}})
+				a.printf("\nBack up both directories: the data cannot be read without the keys and the head.\n")
+			})
 		},
 	}
 	cmd.Flags().BoolVar(&a.config.Encrypt, "encrypt", false, "encrypt what memories say")
+	cmd.Flags().StringVar(&preset, "preset", policy.Default().Preset, "the policy to start with: personal, service or strict")
 	return cmd
 }

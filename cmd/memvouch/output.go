@@ -39,12 +39,16 @@ func (a *app) reply(v any, human func()) error {
 // refuse reports an error.
 func (a *app) refuse(err error) {
 	refusal := memvouch.ErrorOf(err)
-	a.notef("memvouch: %s\n", refusal.Detail)
-	if f := refusal.Fallback; f != nil {
-		a.notef("fallback (%s, from %s): %s\n", f.Kind, oneLine(f.From), oneLine(f.Text))
-	}
+	a.notef("memvouch: %s\n", strings.ReplaceAll(refusal.Detail, "\n", "\n  "))
+	a.noteFallback(refusal.Fallback)
 	if a.json && !a.replied {
 		_ = a.reply(refusal, nil) // a refusal always encodes
+	}
+}
+
+func (a *app) noteFallback(f *memvouch.Fallback) {
+	if f != nil {
+		a.notef("  fallback (%s, from %s): %s\n", f.Kind, oneLine(f.From), oneLine(f.Text))
 	}
 }
 
