@@ -25,7 +25,7 @@ func newWorld(t testing.TB) *world {
 	dir := t.TempDir()
 	w := &world{t: t}
 	w.clock.Store(time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC).UnixMicro())
-	w.config = memvouch.Config{Data: filepath.Join(dir, "data"), Trust: filepath.Join(dir, "trust"), Now: w.now}
+	w.config = memvouch.Config{Data: filepath.Join(dir, "data"), Trust: filepath.Join(dir, "trust"), Now: w.now, Embedder: "none"}
 	if err := memvouch.Init(t.Context(), w.config); err != nil {
 		t.Fatal(err)
 	}

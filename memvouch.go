@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/memvouch/memvouch/internal/api"
+	"github.com/memvouch/memvouch/internal/embed"
 	"github.com/memvouch/memvouch/internal/fault"
 	"github.com/memvouch/memvouch/internal/ledger"
 	"github.com/memvouch/memvouch/internal/memory"
@@ -29,6 +30,8 @@ type Config struct {
 	Trust string
 	// Encrypt makes Init create a store whose bodies are encrypted.
 	Encrypt bool
+	// Embedder is "none", a model's folder or an OpenAI-compatible URL: by default $MEMVOUCH_EMBEDDER, or the pulled model if there is one.
+	Embedder string
 	// Now replaces the clock, for tests and simulations.
 	Now func() time.Time
 }
@@ -108,6 +111,7 @@ func Open(ctx context.Context, c Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	local.SetEmbedder(embed.Open(cmp.Or(c.Embedder, os.Getenv("MEMVOUCH_EMBEDDER"))))
 	return &Store{local: local}, nil
 }
 

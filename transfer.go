@@ -97,7 +97,7 @@ func readParts(file *transfer.Reader, o ImportOptions) iter.Seq2[importPart, err
 			case o.DryRun && repeats(seen, row):
 				part.skipped.Add(&ImportReport{Read: 1, Duplicates: 1})
 			default:
-				part.rows, size = append(part.rows, row), size+len(row.Text)+len(row.Value)+len(row.Metadata)
+				part.rows, size = append(part.rows, row), size+len(row.Text)+len(row.Value)+len(row.Metadata)+12*len(row.Vector)
 			}
 			if len(part.rows) == memory.MaxCount || size >= partBytes {
 				if !yield(part, nil) {
@@ -122,7 +122,7 @@ func rowOf(r transfer.Row, space Space) Row {
 	}
 	return Row{
 		Line: r.Line, ID: r.ID, Space: space, Key: r.Key, Text: r.Text, Value: r.Value, Metadata: r.Metadata, Origin: r.Origin,
-		Source: r.Source, Trust: r.Trust, Status: r.Status, Parents: r.Parents, CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt,
+		Source: r.Source, Trust: r.Trust, Status: r.Status, Parents: r.Parents, CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt, Vector: r.Vector,
 	}
 }
 

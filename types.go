@@ -44,6 +44,10 @@ type (
 	ImportReport = api.ImportReport
 	// Rejection says why a row was not imported.
 	Rejection = api.Rejection
+	// Reembedding asks for vectors from the store's embedder.
+	Reembedding = api.Reembedding
+	// Reembedded is one step of a re-embedding.
+	Reembedded = api.Reembedded
 	// Lookup names a memory by ID or ID@VERSION, or by its key in a space.
 	Lookup = api.Lookup
 	// Query searches a space.

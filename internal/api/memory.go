@@ -84,6 +84,8 @@ type Memory struct {
 	Withheld   bool    `json:"withheld,omitempty"`
 	Case       string  `json:"case,omitempty"` // on a quarantined write
 	Score      float64 `json:"score,omitempty"`
+	// VectorPending says that a write is kept and found by its words, and that the embedder did not answer.
+	VectorPending bool `json:"vector_pending,omitempty"`
 }
 
 // Content returns the text, or the JSON value as text.

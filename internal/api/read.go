@@ -17,13 +17,16 @@ type Query struct {
 	Query string `json:"query,omitempty"` // text, never syntax
 	K     int    `json:"k,omitempty"`     // 10 if zero
 	// Where filters on metadata: {"k": v}, or {"k": {"$gte": v}} with $eq, $ne, $gt, $gte, $lt, $lte, $in, $nin or $exists.
-	Where     Metadata `json:"where,omitempty"`
-	Untrusted bool     `json:"untrusted,omitempty"` // show the separate list of untrusted memories
-	Floor     float64  `json:"floor,omitempty"`     // the lowest score to return
-	Budget    int      `json:"budget,omitempty"`    // the most bytes of content to return
-	Stakes    Stakes   `json:"stakes,omitempty"`
-	Session   string   `json:"session,omitempty"`
-	Call      string   `json:"call,omitempty"`
+	Where     Metadata  `json:"where,omitempty"`
+	Untrusted bool      `json:"untrusted,omitempty"` // show the separate list of untrusted memories
+	Floor     float64   `json:"floor,omitempty"`     // the lowest score to return
+	Vector    []float32 `json:"vector,omitempty"`    // in place of the store's embedder; see Write
+	Model     string    `json:"model,omitempty"`
+	Rerank    bool      `json:"rerank,omitempty"` // reorder the best hits with the cross-encoder
+	Budget    int       `json:"budget,omitempty"` // the most bytes of content to return
+	Stakes    Stakes    `json:"stakes,omitempty"`
+	Session   string    `json:"session,omitempty"`
+	Call      string    `json:"call,omitempty"`
 }
 
 // Recalled is the answer to a query, best first.
@@ -33,7 +36,8 @@ type Recalled struct {
 	UntrustedCount int        `json:"untrusted_count"`
 	WithheldCount  int        `json:"withheld_count"`
 	Withheld       []Withheld `json:"withheld"`
-	Cut            bool       `json:"cut,omitempty"` // the budget left some out
+	Cut            bool       `json:"cut,omitempty"`        // the budget left some out
+	WordsOnly      bool       `json:"words_only,omitempty"` // the embedder did not answer
 }
 
 // Withheld says why a memory that matched was not served.

@@ -17,6 +17,9 @@ type Write struct {
 	ExpiresAt time.Time       `json:"expires_at,omitzero"`
 	// Payload marks an application's own state, such as a checkpoint. It is verified, but neither screened nor searched.
 	Payload bool `json:"payload,omitempty"`
+	// Vector stands in for the store's embedder. Only a query with a vector of the same size and Model is compared with it.
+	Vector []float32 `json:"vector,omitempty"`
+	Model  string    `json:"model,omitempty"`
 
 	Origin  Origin     `json:"origin,omitempty"`
 	Source  string     `json:"source,omitempty"`
@@ -94,6 +97,7 @@ type Row struct {
 	Parents   []string        `json:"parents,omitempty"`
 	CreatedAt time.Time       `json:"created_at,omitzero"`
 	ExpiresAt time.Time       `json:"expires_at,omitzero"`
+	Vector    []float32       `json:"vector,omitempty"`
 }
 
 // Rows is one part of an import.
@@ -106,15 +110,16 @@ type Rows struct {
 
 // ImportReport counts every row once, so the other counts add up to Read.
 type ImportReport struct {
-	Import      string      `json:"import"`
-	Format      string      `json:"format,omitempty"`
-	Read        int         `json:"read"`
-	Stored      int         `json:"stored"`
-	Quarantined int         `json:"quarantined"`
-	Duplicates  int         `json:"duplicates"`
-	Rejected    int         `json:"rejected"`
-	Rejections  []Rejection `json:"rejections"` // the first hundred
-	Warnings    []string    `json:"warnings,omitempty"`
+	Import         string      `json:"import"`
+	Format         string      `json:"format,omitempty"`
+	Read           int         `json:"read"`
+	Stored         int         `json:"stored"`
+	Quarantined    int         `json:"quarantined"`
+	Duplicates     int         `json:"duplicates"`
+	Rejected       int         `json:"rejected"`
+	Rejections     []Rejection `json:"rejections"` // the first hundred
+	VectorsPending int         `json:"vectors_pending,omitempty"`
+	Warnings       []string    `json:"warnings,omitempty"`
 }
 
 // Rejection says why a row was not imported.
@@ -135,5 +140,19 @@ func (r *ImportReport) Add(part *ImportReport) {
 	r.Quarantined += part.Quarantined
 	r.Duplicates += part.Duplicates
 	r.Rejected += part.Rejected
+	r.VectorsPending += part.VectorsPending
 	r.Rejections = append(r.Rejections, part.Rejections[:min(len(part.Rejections), 100-len(r.Rejections))]...)
+}
+
+// Reembedding asks for vectors from the store's embedder, in place of missing ones and those of other models.
+type Reembedding struct {
+	Space   Space  `json:"space,omitempty"`   // only it and those under it
+	Pending bool   `json:"pending,omitempty"` // only memories that have no vector at all
+	Cursor  string `json:"cursor,omitempty"`
+}
+
+// Reembedded is one step of a re-embedding. Next is the cursor for the rest, and empty at the end.
+type Reembedded struct {
+	Embedded int    `json:"embedded"`
+	Next     string `json:"next"`
 }

@@ -75,6 +75,7 @@ const (
 	Offspring                    // writes elsewhere with a certain parent in the space
 	Session                      // what a session saw, read and wrote
 	Binding                      // the binding and use of one call
+	Asked                        // searches, in any space, for one of the texts whose keyed hashes start alike
 )
 
 // Stream returns the stream about id.

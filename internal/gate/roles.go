@@ -15,6 +15,7 @@ const (
 	MayReview
 	MayAttest
 	MayErase
+	MayReembed
 	MayGovern // principals, policy, rollbacks and audits
 )
 
@@ -30,7 +31,7 @@ func Rights(role entry.Role) Right {
 	case entry.Agent:
 		return MayRead | MayWrite | MayDelete
 	case entry.Transform:
-		return MayRead | MayWrite | MayNameSessions
+		return MayRead | MayWrite | MayNameSessions | MayReembed
 	case entry.Attester:
 		return MayAttest
 	case entry.Reader:

@@ -1,11 +1,10 @@
 package memory
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/memvouch/memvouch/internal/api"
 	"github.com/memvouch/memvouch/internal/entry"
@@ -22,20 +21,33 @@ func (s *Store) Erase(ctx context.Context, c api.Caller, in api.Erasure) (*api.E
 	if err := checkCount("ids", len(in.IDs)); err != nil {
 		return nil, err
 	}
-	return do(ctx, s, call{Caller: c, op: "erase", needs: gate.MayErase}, func(o *op) (*api.ErasureReport, error) {
-		e := &erasing{op: o, out: api.ErasureReport{Possible: []string{}}}
+	var e *erasing
+	out, err := do(ctx, s, call{Caller: c, op: "erase", needs: gate.MayErase}, func(o *op) (*api.ErasureReport, error) {
+		e = &erasing{op: o, out: api.ErasureReport{Possible: []string{}}}
 		roots, err := e.roots(in)
 		if err != nil {
 			return nil, err
 		}
 		return &e.out, e.erase(roots)
 	})
+	if errors.Is(err, fault.NotFound) || err == nil && out.Erased == 0 {
+		err = firstError(s.log.Scrub(ctx), err) // it may be the retry of an erasure that was cut short
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Again, since another process may have written a cache while the commit was made.
+	for _, id := range e.spaces {
+		err = firstError(err, s.log.DropCache(indexCacheName(id)))
+	}
+	return out, err
 }
 
 type erasing struct {
 	*op
-	whole *space // the space that goes with all it holds, if any
-	out   api.ErasureReport
+	whole  *space // the space that goes with all it holds, if any
+	spaces []entry.ID
+	out    api.ErasureReport
 }
 
 func (e *erasing) roots(in api.Erasure) (roots []node, err error) {
@@ -72,8 +84,12 @@ func (e *erasing) erase(roots []node) error {
 	for _, n := range doomed {
 		bySpace[n.sp] = append(bySpace[n.sp], n)
 	}
+	if err := e.eraseQueries(bySpace); err != nil {
+		return err
+	}
 	for sp, nodes := range bySpace {
-		if err := firstError(e.eraseQueries(sp, nodes), e.settle(nodes)); err != nil {
+		e.spaces = append(e.spaces, sp.id)
+		if err := firstError(e.eraseVectors(sp, nodes), e.settle(nodes), e.log.DropCache(indexCacheName(sp.id))); err != nil {
 			return err
 		}
 		if err := e.eraseBodies(sp, nodes); err != nil {
@@ -119,40 +135,6 @@ func (e *erasing) listPossible(doomed []node) error {
 	slices.Sort(e.out.Possible)
 	e.out.Possible = slices.Compact(e.out.Possible)
 	return err
-}
-
-// eraseQueries drops the requests that found any of nodes, or that hold the text of one.
-func (e *erasing) eraseQueries(sp *space, nodes []node) error {
-	among := map[entry.Local]bool{}
-	var texts [][]byte
-	for _, n := range nodes {
-		among[n.memory().local] = true
-		if sp == e.whole || n.is(payload) {
-			continue
-		}
-		r, err := e.read(n)
-		if err != nil {
-			return err
-		}
-		if content := strings.TrimSpace(string(r.Content())); content != "" {
-			texts = append(texts, bytes.ToLower(bytes.Trim(encodeJSON(content), `"`)))
-		}
-	}
-	found := func(c entry.Cite) bool { return among[c.Local] }
-	var drops []int64
-	err := e.scan(entry.Activity.Stream(sp.id), new(ledger.Tip), func(read *ledger.Entry, f *entry.Facts) error {
-		if len(read.Body) == 0 {
-			return nil
-		}
-		request := bytes.ToLower(read.Body)
-		if sp == e.whole || slices.ContainsFunc(f.Served, found) || slices.ContainsFunc(f.Withheld, found) ||
-			slices.ContainsFunc(texts, func(text []byte) bool { return bytes.Contains(request, text) }) {
-			drops = append(drops, read.Pos)
-		}
-		return nil
-	})
-	e.out.Queries += len(drops)
-	return firstError(err, e.drop(entry.Activity.Stream(sp.id), new(entry.Facts), drops))
 }
 
 func (e *erasing) drop(stream entry.Stream, f *entry.Facts, drops []int64) error {

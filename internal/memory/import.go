@@ -27,7 +27,7 @@ func (s *Store) ImportRows(ctx context.Context, c api.Caller, in api.Rows) (*api
 	for i := range in.Rows {
 		drafts[i], problems[i] = s.rowDraft(&in.Rows[i], batch, origin)
 	}
-	return do(ctx, s, call{Caller: c, op: "import", needs: gate.MayWrite}, func(o *op) (*api.ImportReport, error) {
+	out, pending, err := doWrite(ctx, s, call{Caller: c, op: "import", needs: gate.MayWrite}, bulkPatience, func(o *op) (*api.ImportReport, error) {
 		out := &api.ImportReport{Import: batch.String(), Rejections: []api.Rejection{}}
 		for i, d := range drafts {
 			err := problems[i]
@@ -45,6 +45,10 @@ func (s *Store) ImportRows(ctx context.Context, c api.Caller, in api.Rows) (*api
 		}
 		return out, nil
 	})
+	if err == nil {
+		out.VectorsPending = len(pending)
+	}
+	return out, err
 }
 
 // importedRow is what a row says of itself.
@@ -78,7 +82,7 @@ func (s *Store) rowDraft(in *api.Row, batch entry.ID, origin entry.Origin) (*dra
 	row.origin, badOrigin = originOf(api.Origin(in.Origin))
 	row.trust, badTrust = oneOf[entry.Trust]("trust", entry.TrustNames, in.Trust)
 	d.space, badSpace = spaceName(in.Space)
-	if err := firstError(badOrigin, badTrust, badSpace, checkCount("parents", len(in.Parents)), d.fill(in.Text, in.Value, in.Key, in.Source, in.Metadata)); err != nil {
+	if err := firstError(badOrigin, badTrust, badSpace, checkCount("parents", len(in.Parents)), s.supply(d, in.Vector, ""), d.fill(in.Text, in.Value, in.Key, in.Source, in.Metadata)); err != nil {
 		return nil, err
 	}
 	if year := timeOf(d.body.Created).Year(); year < 1 || year > 9999 {

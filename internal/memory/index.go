@@ -44,6 +44,7 @@ func (n node) tier() tier {
 // index is a space's search indexes, one for each tier.
 type index struct {
 	at     ledger.Tip
+	model  entry.ID // of the vectors in it
 	byTier [tiers]*search.Index
 	placed []tier   // by version
 	faces  []uint32 // by memory, the face when it was last looked at
@@ -124,7 +125,7 @@ func (x *index) place(o *op, n node, e *ledger.Entry) error {
 		x.byTier[now] = search.New()
 	}
 	x.byTier[now].Add(search.Doc{ID: n.v, Text: searchable(&b), Time: n.version().time})
-	return nil
+	return x.restoreVectors(o, n)
 }
 
 func (x *index) search(t tier, q search.Query) []search.Hit {

@@ -75,16 +75,26 @@ const coldEntries = 2000
 type coldSpace struct {
 	id    entry.ID
 	wants wants
+	model entry.ID
 }
 
-func (c coldSpace) Error() string { return fmt.Sprintf("loading %s with %d", c.id, c.wants) }
+func (c coldSpace) Error() string {
+	return fmt.Sprintf("loading %s with %d and %s", c.id, c.wants, c.model)
+}
 
 // warm loads a space of its own and then shares it. It ignores errors, which the operation will meet itself.
 func (s *Store) warm(ctx context.Context, cold coldSpace) {
 	_, _, _ = s.loading.Do(cold.Error(), func() (any, error) {
 		return nil, s.log.View(ctx, func(view *ledger.View) error {
 			sp := newSpace(cold.id)
-			err := (&op{Store: s, view: view}).catchUp(sp, cold.wants)
+			o := &op{Store: s, view: view}
+			if cold.wants&wantIndex != 0 {
+				if err := o.loadIndexed(sp); err != nil {
+					return err
+				}
+			}
+			o.model = cold.model
+			err := o.catchUp(sp, cold.wants)
 			if err == nil {
 				s.spaces.put(sp.id, sp, sp.bytes())
 			}
@@ -124,7 +134,7 @@ func (o *op) space(id entry.ID, w wants) (*space, error) {
 			return nil, err
 		}
 		// Building one follower in place is cheaper than loading all of a shared space again.
-		cold := coldSpace{id, w | sp.followers.has()}
+		cold := coldSpace{id, w | sp.followers.has(), o.model}
 		if tip.Seq > coldEntries && (sp.tip.Seq == 0 || missing&wantIndex != 0) && !slices.Contains(o.warmed, cold) {
 			return nil, cold
 		}
@@ -154,6 +164,9 @@ func (o *op) catchUp(sp *space, w wants) error {
 			return err
 		}
 	}
+	if w&wantIndex != 0 && !o.model.IsZero() {
+		return o.useModel(sp, o.model)
+	}
 	return nil
 }
 
@@ -179,6 +192,9 @@ func (o *op) appendTo(sp *space, f *entry.Facts, d ledger.Draft) (*ledger.Entry,
 
 func (sp *space) bytes() int {
 	n := 2048 + 200*len(sp.versions)
+	if sp.vectors != nil {
+		n += 64 * len(sp.vectors.byVersion)
+	}
 	for _, fol := range sp.followers.list() {
 		n += fol.bytes()
 	}

@@ -28,6 +28,8 @@ type op struct {
 	loaded    map[entry.ID]*space
 	offspring map[entry.ID]map[entry.Ref][]entry.Ref
 	warmed    []coldSpace
+	model     entry.ID // whose vectors an index is wanted with
+	waiting   []unembedded
 
 	subject  entry.ID // the space asked for, for the record of a refusal
 	appended bool

@@ -102,13 +102,13 @@ func (r *reading) withhold(n node, code string) {
 }
 
 // log records the read, with the request as its body if there is one.
-func (r *reading) log(request []byte) error {
+func (r *reading) log(request []byte, more ...entry.Stream) error {
 	j, err := r.join()
 	if err != nil {
 		return err
 	}
 	streams := append([]entry.Stream{entry.Activity.Stream(r.sp.id)}, j.stamp(&r.facts, r.lowest)...)
-	e, err := r.append(entry.KindRead, &r.facts, request, streams...)
+	e, err := r.append(entry.KindRead, &r.facts, request, append(streams, more...)...)
 	if err == nil {
 		j.advance(e, &r.facts)
 	}

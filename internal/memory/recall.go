@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/memvouch/memvouch/internal/api"
+	"github.com/memvouch/memvouch/internal/entry"
 	"github.com/memvouch/memvouch/internal/fault"
 	"github.com/memvouch/memvouch/internal/gate"
 	"github.com/memvouch/memvouch/internal/search"
@@ -14,13 +15,18 @@ import (
 
 // Recall searches a space, or all under a prefix.
 func (s *Store) Recall(ctx context.Context, c api.Caller, in api.Query) (*api.Recalled, error) {
-	q, err := s.prepare(ctx, in)
+	q, err := checkQuery(in)
 	if err != nil {
 		return nil, err
 	}
-	return do(ctx, s, call{Caller: c, op: "recall", needs: gate.MayRead, session: in.Session, bound: in.Call}, func(o *op) (*api.Recalled, error) {
-		return o.recall(q)
-	})
+	asked := call{Caller: c, op: "recall", needs: gate.MayRead, session: in.Session, bound: in.Call}
+	if err = s.embedQuery(ctx, c, q); err == nil && in.Rerank {
+		err = s.scoreCandidates(ctx, asked, q)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return do(ctx, s, asked, func(o *op) (*api.Recalled, error) { return o.recall(q) })
 }
 
 // A query is a checked request.
@@ -28,9 +34,13 @@ type query struct {
 	api.Query
 	high  bool
 	sieve sieve
+
+	model     entry.ID // of its vector
+	wordsOnly bool
+	logits    map[entry.Ref]float32 // from the cross-encoder
 }
 
-func (s *Store) prepare(_ context.Context, in api.Query) (*query, error) {
+func checkQuery(in api.Query) (*query, error) {
 	q := &query{Query: in}
 	var badK, badStakes, badFilter error
 	q.K, badK = countOr("k", in.K, 10)
@@ -39,7 +49,7 @@ func (s *Store) prepare(_ context.Context, in api.Query) (*query, error) {
 	if err := firstError(badK, badStakes, badFilter, checkText("query", in.Query, MaxQuery)); err != nil {
 		return nil, err
 	}
-	if strings.TrimSpace(in.Query) == "" {
+	if strings.TrimSpace(in.Query) == "" && (len(in.Vector) == 0 || in.Rerank) {
 		return nil, fault.New(fault.Invalid, "the query is empty; give some words, or use `memvouch list`")
 	}
 	if in.Budget < 0 || !(in.Floor >= 0 && in.Floor <= 1) {
@@ -63,13 +73,14 @@ type recalling struct {
 	spent    int
 }
 
-func (o *op) recall(q *query) (*api.Recalled, error) {
+func (o *op) beginRecall(q *query) (*recalling, error) {
+	o.model = q.model
 	names, err := o.scope(q.Space, q.Under)
 	if err != nil {
 		return nil, err
 	}
 	r := &recalling{op: o, query: q, readings: map[*space]*reading{}}
-	r.out = api.Recalled{Memories: []api.Memory{}, Untrusted: []api.Memory{}, Withheld: []api.Withheld{}}
+	r.out = api.Recalled{Memories: []api.Memory{}, Untrusted: []api.Memory{}, Withheld: []api.Withheld{}, WordsOnly: q.wordsOnly}
 	for _, name := range names {
 		sp, err := o.spaceNamed(name, wantIndex|q.sieve.wants())
 		if err != nil {
@@ -77,10 +88,23 @@ func (o *op) recall(q *query) (*api.Recalled, error) {
 		}
 		r.spaces, r.readings[sp] = append(r.spaces, sp), o.beginRead(sp, q.high)
 	}
-	main, apart := []tier{ordinary}, []tier{possiblyUntrusted, untrusted}
-	if o.policy.ShowPossiblyUntrusted {
-		main, apart = []tier{ordinary, possiblyUntrusted}, []tier{untrusted}
+	return r, nil
+}
+
+// tiers returns those of the main list and those of the untrusted one.
+func (r *recalling) tiers() (main, apart []tier) {
+	if r.policy.ShowPossiblyUntrusted {
+		return []tier{ordinary, possiblyUntrusted}, []tier{untrusted}
 	}
+	return []tier{ordinary}, []tier{possiblyUntrusted, untrusted}
+}
+
+func (o *op) recall(q *query) (*api.Recalled, error) {
+	r, err := o.beginRecall(q)
+	if err != nil {
+		return nil, err
+	}
+	main, apart := r.tiers()
 	if err := r.fill(&r.out.Memories, main, q.K); err != nil {
 		return nil, err
 	}
@@ -100,7 +124,7 @@ func (o *op) recall(q *query) (*api.Recalled, error) {
 // best ranks each tier of each space by itself, and merges the results by score.
 func (r *recalling) best(among []tier, k int) (hits []hit) {
 	for _, sp := range r.spaces {
-		q := search.Query{Text: r.Query.Query, K: k, Floor: r.Floor}
+		q := search.Query{Text: r.Query.Query, Vector: r.Vector, K: k, Floor: r.Floor}
 		if len(sp.expires) > 0 || r.sieve.wants() != 0 {
 			q.Keep = func(v uint32) bool { n := (node{sp, v}); return !n.expired(r.now) && r.sieve.passes(n) }
 		}
@@ -117,8 +141,8 @@ func (r *recalling) best(among []tier, k int) (hits []hit) {
 // fill serves the best k that pass the gate, looking further down for each that does not.
 func (r *recalling) fill(list *[]api.Memory, among []tier, k int) error {
 	tried := map[node]bool{}
-	for depth := k; ; depth *= 4 {
-		hits := r.best(among, depth)
+	for depth := max(k, len(r.logits)); ; depth *= 4 {
+		hits := r.reorder(r.best(among, depth))
 		for _, h := range hits {
 			if tried[h.node] || len(*list) == k {
 				continue
@@ -176,13 +200,16 @@ func (r *recalling) setApart(among []tier) error {
 func (r *recalling) logAll() error {
 	asked := r.Query
 	asked.Session, asked.Call = "", ""
+	if strings.TrimSpace(asked.Query) != "" {
+		asked.Vector = nil // it would be most of the log, and the words say what was asked
+	}
 	request, err := compactJSON(asked)
 	if err != nil {
 		return fault.New(fault.Invalid, "the filter cannot be JSON (%w); use strings, numbers and lists", err)
 	}
 	for _, sp := range r.spaces {
 		if reading := r.readings[sp]; !r.Under || len(reading.facts.Served)+len(reading.facts.Withheld) > 0 {
-			if err := reading.log(request); err != nil {
+			if err := reading.log(request, r.askedStream(asked.Query)); err != nil {
 				return err
 			}
 		}

@@ -39,6 +39,7 @@ type space struct {
 	statements map[entry.ID][]statement // by key, oldest first
 
 	followers followers
+	vectors   *vectors
 }
 
 type memory struct {

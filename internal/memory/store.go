@@ -19,7 +19,9 @@ import (
 
 // Store is the folded state of one log. It is safe for concurrent use.
 type Store struct {
-	log *ledger.Ledger
+	log       *ledger.Ledger
+	embedding embedding
+	reranker  reranker
 
 	spaces  *cache[*space]
 	loading singleflight.Group

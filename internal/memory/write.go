@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/memvouch/memvouch/internal/api"
 	"github.com/memvouch/memvouch/internal/entry"
@@ -16,13 +18,19 @@ import (
 
 // Remember stores a memory, or a new version of one. A quarantined write is no error here: see its status.
 func (s *Store) Remember(ctx context.Context, c api.Caller, in api.Write) (*api.Memory, error) {
-	d, err := writeDraft(&in)
+	d, err := s.writeDraft(&in)
 	if err != nil {
 		return nil, err
 	}
-	return do(ctx, s, call{Caller: c, op: "remember", needs: gate.MayWrite, session: in.Session, bound: in.Call}, func(o *op) (*api.Memory, error) {
-		return o.change(*d)
-	})
+	return s.changeOne(ctx, call{Caller: c, op: "remember", needs: gate.MayWrite, session: in.Session, bound: in.Call}, d)
+}
+
+func (s *Store) changeOne(ctx context.Context, c call, d *draft) (*api.Memory, error) {
+	m, pending, err := doWrite(ctx, s, c, embedPatience, func(o *op) (*api.Memory, error) { return o.change(*d) })
+	if err == nil {
+		m.VectorPending = len(pending) > 0
+	}
+	return m, err
 }
 
 // Delete hides a memory until it is undeleted.
@@ -40,9 +48,7 @@ func (s *Store) toggle(ctx context.Context, c api.Caller, action entry.Action, i
 	if err != nil {
 		return nil, err
 	}
-	return do(ctx, s, call{Caller: c, op: action.String(), needs: gate.MayDelete, session: in.Session, bound: in.Call}, func(o *op) (*api.Memory, error) {
-		return o.change(*d)
-	})
+	return s.changeOne(ctx, call{Caller: c, op: action.String(), needs: gate.MayDelete, session: in.Session, bound: in.Call}, d)
 }
 
 // Batch makes all of its steps or none.
@@ -54,7 +60,7 @@ func (s *Store) Batch(ctx context.Context, c api.Caller, in api.Batch) (*api.Wri
 	drafts := make([]*draft, len(in.Steps))
 	for i, step := range in.Steps {
 		var err error
-		if drafts[i], err = stepDraft(step); err != nil {
+		if drafts[i], err = s.stepDraft(step); err != nil {
 			return nil, fmt.Errorf("step %d: %w", i+1, err)
 		}
 		if step.Delete != nil {
@@ -64,7 +70,8 @@ func (s *Store) Batch(ctx context.Context, c api.Caller, in api.Batch) (*api.Wri
 			drafts[i].retry = fmt.Sprintf("%s\x00%d", in.IdempotencyKey, i)
 		}
 	}
-	return do(ctx, s, call{Caller: c, op: "batch", needs: needs, session: in.Session, bound: in.Call}, func(o *op) (*api.Written, error) {
+	asked := call{Caller: c, op: "batch", needs: needs, session: in.Session, bound: in.Call}
+	out, pending, err := doWrite(ctx, s, asked, embedPatience+time.Duration(len(drafts))*embedPatience/100, func(o *op) (*api.Written, error) {
 		out := &api.Written{Memories: []api.Memory{}}
 		for i, d := range drafts {
 			m, err := o.change(*d)
@@ -77,6 +84,13 @@ func (s *Store) Batch(ctx context.Context, c api.Caller, in api.Batch) (*api.Wri
 		}
 		return out, nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	for i, m := range out.Memories {
+		out.Memories[i].VectorPending = slices.Contains(pending, m.ID)
+	}
+	return out, nil
 }
 
 // A draft is a write whose input has been checked.
@@ -93,22 +107,24 @@ type draft struct {
 	ifVersion    *int
 	retry        string
 	row          *importedRow
+	vector       []byte
+	model        entry.ID
 }
 
-func stepDraft(step api.Step) (*draft, error) {
+func (s *Store) stepDraft(step api.Step) (*draft, error) {
 	switch w, c := step.Write, step.Delete; {
 	case (w == nil) == (c == nil):
 		return nil, fault.New(fault.Invalid, "a step is a write or a delete; give exactly one")
 	case w != nil && w.Session+w.Call != "", c != nil && c.Session+c.Call != "":
 		return nil, fault.New(fault.Invalid, "a step has no session or call of its own; set them on the batch")
 	case w != nil:
-		return writeDraft(w)
+		return s.writeDraft(w)
 	default:
 		return changeDraft(entry.Delete, c)
 	}
 }
 
-func writeDraft(in *api.Write) (d *draft, err error) {
+func (s *Store) writeDraft(in *api.Write) (d *draft, err error) {
 	d = &draft{
 		action: entry.Put, id: in.ID, space: in.Space, keepMetadata: in.Metadata == nil, expires: microsOf(in.ExpiresAt),
 		payload: in.Payload, from: in.From, ifVersion: in.IfVersion, retry: in.IdempotencyKey,
@@ -128,7 +144,17 @@ func writeDraft(in *api.Write) (d *draft, err error) {
 		return nil, fault.New(fault.Invalid, "a memory is named by its id or by its key; give only one")
 	}
 	d.origin, err = originOf(in.Origin)
-	return d, firstError(err, checkText("idempotency key", in.IdempotencyKey, MaxName), d.fill(in.Text, in.Value, in.Key, in.Source, metadata))
+	return d, firstError(err, checkText("idempotency key", in.IdempotencyKey, MaxName), s.supply(d, in.Vector, in.Model), d.fill(in.Text, in.Value, in.Key, in.Source, metadata))
+}
+
+func (s *Store) supply(d *draft, vector []float32, model string) (err error) {
+	if len(vector) == 0 {
+		return nil
+	}
+	if d.model, err = s.suppliedModel(vector, model); err == nil {
+		d.vector = encodeVectors(vector)
+	}
+	return err
 }
 
 // fill checks the content of a write or an imported row, and puts it into the draft.

@@ -23,9 +23,10 @@ type writing struct {
 	old   node // the face of the memory that it changes; v is 0 for a new one
 	facts entry.Facts
 
-	parents   []node
-	reasons   []api.Reason
-	redundant bool // it repeats the standing version at lower trust
+	parents      []node
+	reasons      []api.Reason
+	keptMetadata bool
+	redundant    bool // it repeats the standing version at lower trust
 }
 
 func (w *writing) locate() (err error) {
@@ -110,7 +111,7 @@ func (w *writing) inherit() error {
 		w.body.Reasons, w.body.Trace = nil, nil
 	case w.action == entry.Put && from.live(w.now):
 		if w.keepMetadata {
-			w.body.Metadata = r.Metadata
+			w.body.Metadata, w.keptMetadata = r.Metadata, len(r.Metadata) > 0
 		}
 		if w.expires == 0 {
 			w.expires = r.Expires
@@ -132,6 +133,9 @@ func (w *writing) weigh(j *joined) error {
 	}
 	if w.row != nil {
 		w.row.lower(f)
+	}
+	if !writer.OwnWords() && w.keptMetadata && w.old.version().trust < f.Certain {
+		w.parents = append(w.parents, w.old) // or an update would raise the trust of that metadata
 	}
 	if !writer.OwnWords() && j.session != nil {
 		f.Trust = j.lowest()
@@ -312,9 +316,10 @@ func (w *writing) commit() (node, error) {
 	}
 	j.advance(e, f)
 	n := node{w.sp, uint32(len(w.sp.versions) - 1)}
-	if n.is(held) {
+	if err = w.keepVector(n); err == nil && n.is(held) {
 		err = w.report(w.caseOf(f), n, f, f.Codes)
 	}
+	w.awaitVector(n)
 	return n, err
 }
 
