@@ -37,6 +37,9 @@ type Finding struct {
 	Action   string  `json:"action"`             // put, delete or undelete
 	Replaces *Memory `json:"replaces,omitempty"` // or the memory that it contradicts
 	Error    string  `json:"error,omitempty"`    // its space is damaged
+	Write    int64   `json:"write"`              // the entry that wrote the version
+	Read     int64   `json:"read,omitempty"`     // the entry of the read that found it, if one did
+	Unusual  string  `json:"unusual,omitempty"`  // then also what was unusual: the "write", or only the "query"
 }
 
 // CaseLookup names a case, or a memory in one.

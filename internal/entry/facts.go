@@ -40,6 +40,7 @@ type Facts struct {
 	Rollback ID
 	Cites    []int64 // positions of entries that this one refers to
 	Model    ID
+	Seeders  []ID // of a baseline
 }
 
 // Flags are the facts that are only true or false.
@@ -113,6 +114,7 @@ func (f *Facts) fields(c *codec) {
 	idField(c, 31, &f.Rollback)
 	listField(c, 32, &f.Cites, numberItem[int64])
 	idField(c, 33, &f.Model)
+	listField(c, 34, &f.Seeders, idItem)
 }
 
 // Encode returns the one encoding of f.

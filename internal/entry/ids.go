@@ -76,6 +76,7 @@ const (
 	Session                      // what a session saw, read and wrote
 	Binding                      // the binding and use of one call
 	Asked                        // searches, in any space, for one of the texts whose keyed hashes start alike
+	Profiles                     // a query class's profiles
 )
 
 // Stream returns the stream about id.

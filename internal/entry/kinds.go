@@ -16,6 +16,8 @@ const (
 	KindSettle                    // takes versions out of their cases
 	KindCall                      // a call that left no other entry, refusals included
 	KindVector                    // the vectors of one version
+	KindBaseline                  // names the principals that seeded a query class's baseline
+	KindProfile                   // what is normal for a query class
 )
 
 // Trust orders labels, so that min gives the lowest. Zero means none.

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"bytes"
+	"encoding/json"
 	"iter"
 	"slices"
 	"strings"
@@ -8,7 +10,7 @@ import (
 	"github.com/memvouch/memvouch/internal/policy"
 )
 
-// Grounds is a set of reasons to doubt a memory that verifies. The bits are kept in the log, so they never move.
+// Grounds is a set of reasons to doubt a memory that verifies.
 type Grounds uint8
 
 // The grounds that the read gate finds.
@@ -43,6 +45,16 @@ func (g Grounds) Codes() (codes []string) {
 		codes = append(codes, code)
 	}
 	return codes
+}
+
+// GroundsOf undoes Codes, and ignores other codes.
+func GroundsOf(codes []string) (g Grounds) {
+	for i, code := range groundCodes {
+		if slices.Contains(codes, code) {
+			g |= 1 << i
+		}
+	}
+	return g
 }
 
 // Unusual says what was out of the ordinary: the "write", or only the "query" that met it.
@@ -130,7 +142,13 @@ func Independent(p *policy.Policy, attester, writer string) bool {
 	return !ShareDomain(p, attester, writer) && !slices.Contains(p.PartyOf(writer), attester)
 }
 
-// SameValue reports whether a statement has a memory's whole value. Only space around it is ignored.
+// SameValue reports whether a statement has a memory's whole value. Only space around it, or between the
+// tokens of a JSON object or list, is ignored.
 func SameValue(stated, value string) bool {
-	return strings.TrimSpace(stated) == strings.TrimSpace(value)
+	stated, value = strings.TrimSpace(stated), strings.TrimSpace(value)
+	if stated == value || strings.IndexAny(value, "{[") != 0 {
+		return stated == value
+	}
+	var a, b bytes.Buffer
+	return json.Compact(&a, []byte(stated)) == nil && json.Compact(&b, []byte(value)) == nil && bytes.Equal(a.Bytes(), b.Bytes())
 }

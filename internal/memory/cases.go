@@ -58,9 +58,6 @@ type rankedCase struct {
 	score    float64
 }
 
-// urgency orders the queue and decides nothing.
-func (o *op) urgency(findings []*finding) float64 { return float64(len(findings)) }
-
 // reviewable returns the queue, and a test for the findings that the caller is granted under a prefix.
 func (o *op) reviewable(prefix api.Space) (*queue, func(*finding) bool, error) {
 	q, err := o.loadQueue()
@@ -187,6 +184,7 @@ func (s *showing) showFinding(f *finding) (out api.Finding, err error) {
 	if other != n && other.live(s.now) {
 		out.Replaces, err = s.reveal(other)
 	}
+	err = firstError(err, s.explainFinding(n, f, &out))
 	return out, err
 }
 

@@ -23,7 +23,9 @@ type control struct {
 	byID       map[entry.ID]*principal
 	byToken    map[[sha256.Size]byte]string
 	policy     *policy.Policy
-	policyText []byte // nil until one is applied
+	policyText []byte                 // nil until one is applied
+	baselines  map[entry.ID]*baseline // by query class
+	classIDs   map[string]entry.ID
 }
 
 // A principal's exported fields are the body of its entry.
@@ -44,8 +46,10 @@ func (o *op) loadControl() error {
 	o.control = nil
 	o.onAbort(func() { o.control = nil })
 	text := c.policyText
-	err := o.scan(entry.Control.Stream(entry.ID{}), &c.tip, func(e *ledger.Entry, _ *entry.Facts) error {
+	err := o.scan(entry.Control.Stream(entry.ID{}), &c.tip, func(e *ledger.Entry, f *entry.Facts) error {
 		switch e.Kind {
+		case entry.KindBaseline:
+			c.applyBaseline(e, f)
 		case entry.KindPolicy:
 			text, c.policy = slices.Clone(e.Body), nil
 		case entry.KindPrincipal:

@@ -30,6 +30,7 @@ type op struct {
 	warmed    []coldSpace
 	model     entry.ID // whose vectors an index is wanted with
 	waiting   []unembedded
+	scores    map[entry.ID]map[entry.Ref]float64
 
 	subject  entry.ID // the space asked for, for the record of a refusal
 	appended bool

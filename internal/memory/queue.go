@@ -28,11 +28,12 @@ type openCase struct {
 
 // A finding puts one version into one case.
 type finding struct {
-	in        *openCase
-	ref       entry.Ref
-	pos, time int64
-	codes     []string
-	settled   bool
+	in          *openCase
+	ref         entry.Ref
+	pos, time   int64
+	write, read int64 // the entries that wrote the version and, if a read found it, that read it
+	codes       []string
+	settled     bool
 
 	// Of the write.
 	writer, session, source, seen, batch entry.ID
@@ -62,6 +63,9 @@ func (q *queue) apply(e *ledger.Entry, f *entry.Facts) error {
 		found := &finding{
 			in: c, ref: f.Version, pos: e.Pos, time: e.Time, codes: f.Codes,
 			writer: f.Key, session: f.Session, source: f.Source, seen: f.Seen, batch: f.Import,
+		}
+		if found.write = f.Cites[0]; len(f.Cites) > 1 {
+			found.read = f.Cites[1]
 		}
 		c.findings, c.count = append(c.findings, found), c.count+1
 		q.byRef[f.Version] = append(q.byRef[f.Version], found)
@@ -100,12 +104,15 @@ func (o *op) caseOf(f *entry.Facts) entry.ID {
 
 // report puts a version into a case. write is the header of its entry.
 func (o *op) report(id entry.ID, n node, write *entry.Facts, codes []string) error {
-	f := entry.Facts{
+	_, err := o.append(entry.KindFinding, findingFacts(id, n, write, codes), nil, entry.Review.Stream(entry.ID{}))
+	return err
+}
+
+func findingFacts(id entry.ID, n node, write *entry.Facts, codes []string) *entry.Facts {
+	return &entry.Facts{
 		Case: id, Version: n.ref(), Codes: codes, Cites: []int64{n.version().at.Pos},
 		Key: write.Principal, Session: write.Session, Source: write.Source, Seen: write.Seen, Import: write.Import,
 	}
-	_, err := o.append(entry.KindFinding, &f, nil, entry.Review.Stream(entry.ID{}))
-	return err
 }
 
 // settle closes the open findings about some versions.

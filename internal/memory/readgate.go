@@ -1,19 +1,189 @@
 package memory
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/memvouch/memvouch/internal/api"
+	"github.com/memvouch/memvouch/internal/entry"
+	"github.com/memvouch/memvouch/internal/fault"
+	"github.com/memvouch/memvouch/internal/gate"
 )
 
-// distrust is the provenance gate on read. It returns why a version that verifies is withheld all the same.
-func (r *reading) distrust(n node, rec *record) ([]api.Reason, *api.Fallback, error) {
-	if !r.high {
-		return nil, nil, nil
+// A judgement is what the provenance gate made of one version in one read. gate.JudgeRead has the rules;
+// this file gathers their facts.
+type judgement struct {
+	gate.ReadVerdict
+	node        node
+	write       *entry.Facts
+	recordClass string
+	queryClass  string // the one whose baseline was seeded
+	burst       gate.Burst
+	other       *testimony // the latest that contradicts it
+	outage      string     // why a live source gave no answer
+}
+
+// distrust is the provenance gate on read. It returns nil if it finds nothing.
+func (r *reading) distrust(n node, rec *record) (*judgement, error) {
+	defer r.timed()()
+	return r.judge(n, rec)
+}
+
+// timed starts a stretch of the gate's work, and returns what ends it.
+func (s *Store) timed() func() {
+	if s.GateTime == nil {
+		return func() {}
 	}
-	if ok, err := r.corroborated(n, rec); ok || err != nil {
-		return nil, nil, err
+	began := time.Now()
+	return func() { s.GateTime(time.Since(began)) }
+}
+
+func (r *reading) judge(n node, rec *record) (*judgement, error) {
+	j := judgement{node: n, write: &rec.Facts}
+	var err error
+	if j.outage, err = r.consultLive(n, rec); err != nil {
+		return nil, err
 	}
-	detail := fmt.Sprintf("a high-stakes read needs a second source; run `memvouch review approve %s`, or have an attester state it", n.ref())
-	return []api.Reason{{Code: "uncorroborated", Detail: detail}}, nil, nil
+	facts, err := r.writeFacts(&j, rec, r.high)
+	if err != nil {
+		return nil, err
+	}
+	facts.HighStakes, facts.Unreachable = r.high, j.outage != ""
+	// A writer that is shown what it wrote, or reads back its own state, is verifying nothing.
+	if r.needs.Has(gate.MayRead) {
+		if !n.is(payload) {
+			facts.Reader = r.who.Name
+		}
+		for _, class := range r.classesOf(string(rec.Body.Key)) {
+			if facts.Seeded, err = r.seeded(n, class); err != nil {
+				return nil, err
+			} else if facts.Seeded {
+				j.queryClass = class
+				break
+			}
+		}
+	}
+	if j.ReadVerdict = gate.JudgeRead(r.policy, facts); j.Found == 0 {
+		return nil, nil
+	}
+	return new(j), nil
+}
+
+// writeFacts gathers what does not depend on the reader. Without rec, it leaves out what attesters state.
+func (o *op) writeFacts(j *judgement, rec *record, high bool) (gate.ReadFacts, error) {
+	n, by := j.node, j.node.author()
+	d, err := o.densities(n.sp)
+	if err != nil {
+		return gate.ReadFacts{}, err
+	}
+	j.recordClass = d.classOf(n)
+	f := gate.ReadFacts{Class: j.recordClass, Writer: o.control.nameOf(by.principal), Corroborated: n.is(confirmed)}
+	f.Transform = by.role == entry.Transform || gate.KeySharers(o.policy, f.Writer, func(name string) bool {
+		p := o.control.byName[name]
+		return p != nil && p.role == entry.Transform
+	})
+	j.burst, f.InBurst = d.burstOf(n, j.recordClass, f.Writer)
+	if rec == nil {
+		return f, nil
+	}
+	agrees, other, err := o.hear(n, rec)
+	f.Corroborated = f.Corroborated || agrees
+	// That a superseded version differs from today's facts is only history, unless something is to rest on it.
+	if other != nil && (high || n.live(o.now)) {
+		j.other, f.Contradicted, f.Overruled = other, true, n.sp.confirmedAt[n.v] > other.at.Pos
+	}
+	return f, err
+}
+
+// classesOf returns the query classes of a read that meets a memory: that of its query and that of the memory's key.
+// The second keeps a read from leaving a class by other words, by id or through a list.
+func (r *reading) classesOf(key string) []string {
+	if len(r.policy.QueryClasses) == 0 {
+		return nil
+	}
+	r.classify()
+	byKey := r.class
+	if key != "" {
+		byKey = r.policy.QueryClass(string(r.sp.name), key, "")
+	}
+	if r.query == "" && r.op.op != "list" {
+		r.class = cmp.Or(byKey, r.class)
+	}
+	return []string{r.class, byKey}
+}
+
+// classify derives the read's class from its space and query.
+func (r *reading) classify() {
+	if !r.classified && r.needs.Has(gate.MayRead) {
+		r.classified, r.class = true, r.policy.QueryClass(string(r.sp.name), "", r.query)
+	}
+}
+
+// seeded reports whether the writer of a version, or of a certain ancestor, seeded a class's baseline.
+func (o *op) seeded(n node, class string) (bool, error) {
+	seeders := o.seedersOf(class)
+	if len(seeders) == 0 {
+		return false, nil
+	}
+	writers, whole, err := o.writersOf(n)
+	return !whole || slices.ContainsFunc(writers, func(w string) bool { return seeders.Include(o.policy, w) }), err
+}
+
+// writersOf names who wrote a version and its certain ancestors. If one of those lies in a damaged space, the
+// list is not whole: that must not fail this space, and must not clear the version either.
+func (o *op) writersOf(n node) (writers []string, whole bool, err error) {
+	if len(n.sp.parents[n.v]) == 0 {
+		return []string{o.control.nameOf(n.author().principal)}, true, nil
+	}
+	ancestors, err := o.ancestors(n)
+	if errors.Is(err, fault.Integrity) {
+		return nil, false, nil
+	}
+	for _, ancestor := range ancestors {
+		writers = append(writers, o.control.nameOf(ancestor.author().principal))
+	}
+	return writers, true, err
+}
+
+// reasons explains a judgement: first what withholds the version, then what is only recorded.
+// It quotes no content, so it can go to any reader.
+func (o *op) reasons(j *judgement) (reasons []api.Reason) {
+	defer o.timed()()
+	for ground, code := range j.Withheld.All() {
+		reasons = append(reasons, api.Reason{Code: code, Detail: o.cause(j, ground)})
+	}
+	if last := len(reasons) - 1; j.Withheld&gate.SourceUnreachable != 0 {
+		reasons[last].Detail += "; try again once it answers, or change live_sources in the policy"
+	} else if j.Withheld&gate.Contradicted != 0 {
+		reasons[last].Detail += fmt.Sprintf("; correct the memory or the statement, or run `memvouch review approve %s`", j.node.ref())
+	} else if last >= 0 {
+		reasons[last].Detail += fmt.Sprintf("; run `memvouch review approve %s`, or have an attester state it", j.node.ref())
+	}
+	for ground, code := range (j.Found &^ j.Withheld).All() {
+		reasons = append(reasons, api.Reason{Code: code, Detail: o.cause(j, ground), Observed: true})
+	}
+	return reasons
+}
+
+func (o *op) cause(j *judgement, ground gate.Grounds) string {
+	writer := o.control.nameOf(j.node.author().principal)
+	switch ground {
+	case gate.NoncanonicalWriter:
+		return fmt.Sprintf("%s wrote it where the class %s is written by %s", writer, j.recordClass, strings.Join(o.policy.Canonical(j.recordClass), ", "))
+	case gate.WriteBurst:
+		return j.burst.String()
+	case gate.Contradicted:
+		return o.control.nameOf(j.other.by) + " states another value"
+	case gate.SharedDomain:
+		return fmt.Sprintf("its reader shares a credential, host or key store with its writer, %s", writer)
+	case gate.BaselineSeeded:
+		return fmt.Sprintf("its writer, %s, or the writer of an ancestor, seeded the baseline of the query class %s", writer, j.queryClass)
+	case gate.SourceUnreachable:
+		return j.outage
+	}
+	return "a high-stakes read needs a second source"
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/memvouch/memvouch/internal/entry"
 	"github.com/memvouch/memvouch/internal/fault"
 	"github.com/memvouch/memvouch/internal/gate"
+	"github.com/memvouch/memvouch/internal/policy"
 )
 
 // reading is one read of one space. Every read path serves through admit and ends with log.
@@ -19,6 +20,12 @@ type reading struct {
 	facts entry.Facts
 	// lowest is the trust of the least trusted thing served.
 	lowest entry.Trust
+
+	query      string // of a search
+	class      string
+	classified bool
+	drawn      []*policy.LiveSource
+	judgements []*judgement
 }
 
 func (o *op) beginRead(sp *space, high bool) *reading {
@@ -31,8 +38,8 @@ func (o *op) beginRead(sp *space, high bool) *reading {
 
 // A verdict is a version that passed the gates, or why it did not.
 type verdict struct {
-	memory   *api.Memory // without content if it is withheld
-	fallback *api.Fallback
+	memory *api.Memory // without content if it is withheld
+	judged *judgement  // nil if the provenance gate found nothing
 }
 
 // consider puts a version through both gates. The caller then either drops it or admits it.
@@ -44,8 +51,12 @@ func (r *reading) consider(n node) (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
-	if reasons, fallback, err := r.distrust(n, rec); err != nil || len(reasons) > 0 {
-		return r.refuse(n, reasons, fallback), err
+	j, err := r.distrust(n, rec)
+	if err != nil {
+		return verdict{}, err
+	}
+	if j != nil && j.Withheld != 0 {
+		return r.refuse(n, r.reasons(j), j), nil
 	}
 	m, err := r.shown(n, rec)
 	if err != nil {
@@ -54,13 +65,16 @@ func (r *reading) consider(n node) (verdict, error) {
 	for i := range m.Reasons {
 		m.Reasons[i].Quote = ""
 	}
-	return verdict{memory: m}, nil
+	if j != nil {
+		m.Reasons = append(m.Reasons, r.reasons(j)...)
+	}
+	return verdict{m, j}, nil
 }
 
-func (r *reading) refuse(n node, reasons []api.Reason, fallback *api.Fallback) verdict {
+func (r *reading) refuse(n node, reasons []api.Reason, j *judgement) verdict {
 	m := r.labelled(n)
 	m.Withheld, m.Reasons = true, reasons
-	return verdict{&m, fallback}
+	return verdict{&m, j}
 }
 
 // admit considers a version and records the verdict.
@@ -73,6 +87,7 @@ func (r *reading) admit(n node) (verdict, error) {
 }
 
 func (r *reading) record(n node, v verdict) {
+	r.note(v.judged)
 	if v.memory.Withheld {
 		r.withhold(n, v.memory.Reasons[0].Code)
 	} else {
@@ -107,12 +122,14 @@ func (r *reading) log(request []byte, more ...entry.Stream) error {
 	if err != nil {
 		return err
 	}
+	r.stampGate()
 	streams := append([]entry.Stream{entry.Activity.Stream(r.sp.id)}, j.stamp(&r.facts, r.lowest)...)
 	e, err := r.append(entry.KindRead, &r.facts, request, append(streams, more...)...)
-	if err == nil {
-		j.advance(e, &r.facts)
+	if err != nil {
+		return err
 	}
-	return err
+	j.advance(e, &r.facts)
+	return r.audit(e.Pos)
 }
 
 // serveOne is a whole read of one version.
@@ -122,12 +139,16 @@ func (o *op) serveOne(n node, high bool) (*api.Memory, error) {
 	if err != nil {
 		return nil, err
 	}
+	fallback, err := r.fallback(v.judged)
+	if err != nil {
+		return nil, err
+	}
 	if err := r.log(nil); err != nil {
 		return nil, err
 	}
 	if v.memory.Withheld {
 		o.keep = o.op != "batch" // a batch is all or nothing
-		return nil, o.withheldError(n, v.memory.Reasons, v.fallback)
+		return nil, o.withheldError(n, v.memory.Reasons, fallback)
 	}
 	return v.memory, nil
 }
@@ -145,9 +166,11 @@ func (o *op) statusReasons(n node) []api.Reason {
 }
 
 func (o *op) withheldError(n node, reasons []api.Reason, fallback *api.Fallback) error {
-	details := make([]string, len(reasons))
-	for i, r := range reasons {
-		details[i] = r.Detail
+	var details []string
+	for _, r := range reasons {
+		if !r.Observed {
+			details = append(details, r.Detail)
+		}
 	}
 	detail := fmt.Sprintf("the memory %s is withheld: %s", n.ref().Memory(), strings.Join(details, ", and "))
 	return &api.Error{Code: fault.Withheld, Detail: detail, Reasons: reasons, Fallback: fallback}

@@ -87,6 +87,7 @@ func (o *op) beginRecall(q *query) (*recalling, error) {
 			return nil, err
 		}
 		r.spaces, r.readings[sp] = append(r.spaces, sp), o.beginRead(sp, q.high)
+		r.readings[sp].query = q.Query.Query
 	}
 	return r, nil
 }
@@ -116,7 +117,7 @@ func (o *op) recall(q *query) (*api.Recalled, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.count(v)
+		r.count(v, nil)
 	}
 	return &r.out, r.logAll()
 }
@@ -171,17 +172,18 @@ func (r *recalling) offer(list *[]api.Memory, h hit, placed bool) (more bool, er
 	}
 	reading.record(h.node, v)
 	if v.memory.Withheld {
-		r.count(v)
-	} else {
-		v.memory.Score = h.score
-		*list = append(*list, *v.memory)
+		fallback, err := reading.fallback(v.judged)
+		r.count(v, fallback)
+		return true, err
 	}
+	v.memory.Score = h.score
+	*list = append(*list, *v.memory)
 	return true, nil
 }
 
-func (r *recalling) count(v verdict) {
+func (r *recalling) count(v verdict, fallback *api.Fallback) {
 	r.out.WithheldCount++
-	r.out.Withheld = append(r.out.Withheld, api.Withheld{ID: v.memory.ID, Version: v.memory.Version, Reasons: v.memory.Reasons, Fallback: v.fallback})
+	r.out.Withheld = append(r.out.Withheld, api.Withheld{ID: v.memory.ID, Version: v.memory.Version, Reasons: v.memory.Reasons, Fallback: fallback})
 }
 
 // setApart counts the untrusted matches, and shows a few if they were asked for.

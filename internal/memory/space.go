@@ -38,6 +38,10 @@ type space struct {
 
 	statements map[entry.ID][]statement // by key, oldest first
 
+	confirmedAt map[uint32]int64 // the ruling that approved it
+	audited     map[audited]bool
+	densities   *densities
+
 	followers followers
 	vectors   *vectors
 }
@@ -193,6 +197,7 @@ func (sp *space) applyRuling(e *ledger.Entry, f *entry.Facts) {
 			if f.Action == entry.Approve {
 				ver.trust, ver.certain = entry.Trusted, entry.Trusted
 				ver.state |= confirmed
+				set(&sp.confirmedAt, v, e.Pos)
 				set(&sp.approvals, f.Digests[i], v)
 			}
 		case entry.Reject, entry.Quarantine:
@@ -230,6 +235,7 @@ func (sp *space) chooseFace(mem *memory) {
 }
 
 func (sp *space) applyErasure(e *ledger.Entry, f *entry.Facts) {
+	sp.densities = nil // it may have used the keys that are gone
 	for _, target := range f.Targets {
 		sp.memories[sp.byLocal[target.Local]].erased = true
 	}

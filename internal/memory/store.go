@@ -7,6 +7,7 @@ package memory
 import (
 	"context"
 	"errors"
+	"time"
 
 	"golang.org/x/sync/singleflight"
 
@@ -31,6 +32,10 @@ type Store struct {
 	control   *control
 	catalogue *catalogue
 	queue     *queue
+
+	// GateTime, if set before the store is used, is told of each stretch of time that the read gate takes.
+	GateTime     func(time.Duration)
+	scoreInstead func(entry.Ref) float64 // lets a test show that the anomaly score decides nothing
 }
 
 // Open opens an existing store.
@@ -66,6 +71,7 @@ type call struct {
 	session string
 	bound   string // the agent's name for this call
 	quiet   bool   // it reveals nothing of the store, so it is recorded only if refused
+	polls   polls
 }
 
 // do authorises a call, runs fn under the write lock and commits a record of it, refusals included.
@@ -81,17 +87,21 @@ func do[T any](ctx context.Context, s *Store, c call, fn func(*op) (*T, error)) 
 			if failure = o.authorise(); failure == nil {
 				out, failure = fn(o)
 			}
+			_, polling := errors.AsType[*pollsDue](failure)
 			switch _, cold := errors.AsType[coldSpace](failure); {
 			case failure != nil && o.appended && !o.keep:
 				discarded = true
 				return failure
-			case o.appended, cold, o.who == nil, c.quiet && failure == nil:
+			case o.appended, cold, polling, o.who == nil, c.quiet && failure == nil:
 				return nil // a stranger's call is not recorded, or anyone could fill the disk
 			}
 			return o.recordCall(failure)
 		})
 		cold, isCold := errors.AsType[coldSpace](failure)
+		due, polling := errors.AsType[*pollsDue](failure)
 		switch {
+		case polling && (err == nil || errors.Is(err, failure)):
+			c.polls = due.poll(ctx, c.polls)
 		case discarded && errors.Is(err, failure):
 			fn = func(*op) (*T, error) { return nil, err } // go round again to record the refusal
 		case err != nil:

@@ -82,6 +82,8 @@ func stillWorks(part string, subject entry.Subject, name api.Space) string {
 		return "reads and writes work, but review and erasure do not"
 	case entry.Catalogue:
 		return "each space works by its name, but spaces cannot be listed"
+	case entry.Profiles:
+		return "everything works, but the anomaly score no longer orders the review queue"
 	case entry.Calls:
 		return "everything works, but the record of refusals is incomplete"
 	case entry.Control:

@@ -32,6 +32,18 @@ func (p *Policy) RecordClass(space, key string, metadata func(key string) string
 	return DefaultClass
 }
 
+// OnlyRecordClass returns the class of every memory in a space, or "" if keys or metadata decide.
+func (p *Policy) OnlyRecordClass(space string) string {
+	for _, c := range p.RecordClasses {
+		if c.Spaces.Cover(space) && len(c.Keys)+len(c.Metadata) > 0 {
+			return ""
+		} else if c.Spaces.Cover(space) {
+			return c.Name
+		}
+	}
+	return DefaultClass
+}
+
 func (c *RecordClass) matches(space, key string, metadata func(string) string) bool {
 	if !c.Spaces.Cover(space) || len(c.Keys) > 0 && (key == "" || !c.Keys.Match(key)) {
 		return false
