@@ -70,6 +70,9 @@ func (a *app) noteImport(r *memvouch.ImportReport) {
 	for _, warning := range r.Warnings {
 		a.notef("warning: %s\n", oneLine(warning))
 	}
+	if r.VectorsPending > 0 {
+		a.notef("warning: the embedder did not answer for %s; run `memvouch reembed --pending`\n", count(r.VectorsPending, "memory", "memories"))
+	}
 	for _, row := range r.Rejections {
 		line := fmt.Sprintf("line %d: ", row.Line)
 		a.notef("rejected %s%s\n", line, oneLine(strings.TrimPrefix(row.Detail, line)))

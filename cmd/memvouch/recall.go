@@ -36,6 +36,7 @@ func recallCommand(a *app) *cobra.Command {
 	f.BoolVar(&q.Under, "under", false, underUsage)
 	f.Float64Var(&q.Floor, "floor", 0, "the lowest `score` to return")
 	f.IntVar(&q.Budget, "budget", 0, "the most `bytes` of content to return")
+	f.BoolVar(&q.Rerank, "rerank", false, "reorder the best hits with the cross-encoder (model pull reranker)")
 	whereFlag(f, &q.Where)
 	stakesFlag(f, &q.Stakes)
 	return cmd
@@ -65,6 +66,9 @@ func (a *app) showRecalled(q memvouch.Query, found *memvouch.Recalled) {
 	}
 	if found.UntrustedCount > 0 && !q.Untrusted {
 		a.notef("%s; add --untrusted to see outside content.\n", count(found.UntrustedCount, "untrusted memory matches", "untrusted memories match"))
+	}
+	if found.WordsOnly {
+		a.notef("The embedder did not answer, so this search is by words alone; see `memvouch doctor`.\n")
 	}
 	if found.Cut {
 		a.notef("The budget left some out.\n")

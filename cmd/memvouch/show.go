@@ -101,6 +101,9 @@ func (a *app) replyChange(done string, m *memvouch.Memory, err error) error {
 		for _, r := range m.Reasons {
 			a.printf("  %s\n", oneLine(reasonText(r)))
 		}
+		if m.VectorPending {
+			a.notef("The embedder did not answer, so it is found by its words alone; run `memvouch reembed --pending`.\n")
+		}
 	}), err)
 }
 
