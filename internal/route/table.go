@@ -28,6 +28,7 @@ var All = sync.OnceValue(func() []*Route {
 		op("batch", "POST /v1/batch", (*store).Batch, Changes, gate.MayWrite, "Make several writes and deletes, all or none", `{"steps":[{"write":{"space":"acme/alice","key":"seat","text":"window"}}]}`),
 		op("import", "POST /v1/import", (*store).ImportRows, Changes, gate.MayWrite, "Import up to a thousand rows", `{"rows":[{"text":"The office closes at six"}]}`),
 		op("erase", "POST /v1/erase", (*store).Erase, Changes, gate.MayErase, "Erase memories or a space for good", `{"space":"acme/bob"}`),
+		op("reembed", "POST /v1/reembed", (*store).Reembed, Changes, gate.MayReembed, "Embed the next few memories that need it", `{}`),
 
 		op("saw", "POST /v1/sessions/saw", (*store).Saw, Changes, gate.MayReport, "Record what a session saw", `{"session":"thread-1","source":"https://example.com/page"}`),
 		op("bind", "POST /v1/sessions/bind", (*store).Bind, Changes, gate.MayReport, "Let an agent's coming call join a session", `{"session":"thread-1","calls":["call-1"]}`),
