@@ -39,10 +39,14 @@ type Head struct {
 type Keeper interface {
 	// Read returns the latest head, or fs.ErrNotExist. If torn, a later head may have been written and lost.
 	Read(ctx context.Context) (head Head, torn bool, err error)
-	// Swap durably replaces old with next, or returns ErrMoved. The caller holds the lock.
+	// Swap durably replaces old with next, or returns ErrMoved. A restore changes the name too. The caller holds the lock.
 	Swap(ctx context.Context, old, next Head) error
 	// Lock takes the write lock, or returns ErrLocked after wait.
 	Lock(ctx context.Context, wait time.Duration) (unlock func(), err error)
+	// Note durably adds records to the journal, which outlives every log of the store. The caller holds the lock.
+	Note(ctx context.Context, records [][]byte) error
+	// Journal returns every record, oldest first.
+	Journal(ctx context.Context) ([][]byte, error)
 }
 
 func checkFormat(format int) error {

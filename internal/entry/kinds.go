@@ -18,6 +18,7 @@ const (
 	KindVector                    // the vectors of one version
 	KindBaseline                  // names the principals that seeded a query class's baseline
 	KindProfile                   // what is normal for a query class
+	KindUpkeep                    // a backup, restore, repair, key rotation or prune
 )
 
 // Trust orders labels, so that min gives the lowest. Zero means none.

@@ -153,6 +153,10 @@ func (p processHead) Lock(context.Context, time.Duration) (func(), error) {
 	return func() { p.w.locked = false }, nil
 }
 
+func (processHead) Note(context.Context, [][]byte) error { return nil }
+
+func (processHead) Journal(context.Context) ([][]byte, error) { return nil, nil }
+
 // meddle lets the attacker and a peer act while a process is between two steps.
 func (w *world) meddle() {
 	if w.attacker && w.rng.IntN(3) == 0 {

@@ -41,6 +41,7 @@ type Page struct {
 type Change struct {
 	Entries   []Row
 	Drops     []int64 // positions whose bodies are removed, after Entries are added
+	Rewrites  []Row   // a new Tag and Body for rows that exist
 	Tree      []Page  // added or replaced
 	Directory []Page  // added or replaced
 	Seal      []byte
@@ -57,6 +58,13 @@ type DB interface {
 	// Scrub clears what dropped bodies left in the backend's files, if anything. The caller holds the head's lock.
 	// If wait is false it acts only if it knows of an unfinished scrub, and gives up at once when a reader is in the way.
 	Scrub(ctx context.Context, wait bool) error
+	// Replace makes the content that of from, atomically and durably, whatever state the tables are in.
+	// Parts reads from. The caller holds the head's lock.
+	Replace(ctx context.Context, from Snapshot) error
+	// Compact gives back the disk space that dropped bodies took. The caller holds the head's lock.
+	Compact(ctx context.Context) error
+	// Bytes returns the disk space in use.
+	Bytes(ctx context.Context) (int64, error)
 	Close() error
 }
 

@@ -19,6 +19,7 @@ import (
 // The ways to open the file. None creates it.
 const (
 	readWrite  = "mode=rw"
+	writeAlone = "mode=rw&_pragma=journal_mode(DELETE)"
 	readShared = "mode=ro"
 	readFrozen = "mode=ro&immutable=1"
 	readAlone  = "mode=ro&vfs=" + locklessVFS + "&_pragma=locking_mode(EXCLUSIVE)" // keeps the WAL's index in memory

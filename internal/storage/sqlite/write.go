@@ -51,6 +51,11 @@ func (t *tx) apply(change *storage.Change) error {
 			return err
 		}
 	}
+	for _, r := range change.Rewrites {
+		if err := t.conn.exec("UPDATE entries SET tag = ?, body = ? WHERE pos = ?", r.Tag, nullable(r.Body), r.Pos); err != nil {
+			return err
+		}
+	}
 	if err := t.put("tree", change.Tree...); err != nil {
 		return err
 	}
@@ -69,11 +74,7 @@ func (t *tx) insert(rows []storage.Row) error {
 		}
 		args = args[:0]
 		for _, r := range rows[:n] {
-			var body any
-			if r.Body != nil {
-				body = r.Body
-			}
-			args = append(args, r.Pos, r.Stream, r.Header, r.Tag, body)
+			args = append(args, r.Pos, r.Stream, r.Header, r.Tag, nullable(r.Body))
 		}
 		if err := t.conn.exec(sql, args...); err != nil {
 			return err
@@ -81,6 +82,13 @@ func (t *tx) insert(rows []storage.Row) error {
 		rows = rows[n:]
 	}
 	return nil
+}
+
+func nullable(b []byte) any {
+	if b == nil {
+		return nil
+	}
+	return b
 }
 
 func (t *tx) put(table string, pages ...storage.Page) error {

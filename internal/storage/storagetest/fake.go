@@ -67,6 +67,29 @@ func (f *Fake) Write(context.Context) (storage.Writer, error) {
 // Scrub implements storage.DB.
 func (f *Fake) Scrub(context.Context, bool) error { return nil }
 
+// Replace implements storage.DB.
+func (f *Fake) Replace(ctx context.Context, from storage.Snapshot) error {
+	next := new(Fake)
+	err := storage.Parts(ctx, from, func(part *storage.Change) error {
+		return (&fakeWriter{State: next.State(), fake: next}).Commit(part)
+	})
+	if err == nil {
+		f.Restore(next.State())
+	}
+	return err
+}
+
+// Compact implements storage.DB.
+func (f *Fake) Compact(context.Context) error { return nil }
+
+// Bytes implements storage.DB.
+func (f *Fake) Bytes(context.Context) (n int64, _ error) {
+	for _, row := range f.State().rows {
+		n += int64(len(row.Header) + len(row.Body))
+	}
+	return n, nil
+}
+
 // Close implements storage.DB.
 func (f *Fake) Close() error { return nil }
 
@@ -91,6 +114,11 @@ func (w *fakeWriter) Commit(change *storage.Change) error {
 		row := next.rows[pos]
 		row.Body = nil
 		next.rows[pos] = row
+	}
+	for _, r := range change.Rewrites {
+		row := next.rows[r.Pos]
+		row.Tag, row.Body = r.Tag, r.Body
+		next.rows[r.Pos] = row
 	}
 	for table, pages := range [][]storage.Page{storage.Tree: change.Tree, storage.Directory: change.Directory} {
 		next.pages[table] = map[int64]storage.Page{}
