@@ -20,6 +20,8 @@ func Run(t *testing.T, create func(*testing.T) storage.DB) {
 		"a snapshot does not move":        snapshotsHold,
 		"a failed commit writes nothing":  commitsAreAtomic,
 		"writers take turns at the start": writersTakeTurns,
+		"rows are rewritten":              rowsAreRewritten,
+		"all content is replaced":         contentIsReplaced,
 	} {
 		t.Run(name, func(t *testing.T) {
 			db := create(t)
@@ -172,4 +174,36 @@ func writersTakeTurns(t *testing.T, db storage.DB) {
 	}
 	wg.Wait()
 	wantSeal(t, read(t, db), "a", writers-1)
+}
+
+func allRows(t *testing.T, s storage.Snapshot) []storage.Row {
+	return collect(t, math.MinInt64, func(first int64) ([]storage.Row, bool, error) { return s.Entries(first, math.MaxInt64, true) })
+}
+
+func rowsAreRewritten(t *testing.T, db storage.DB) {
+	must(t, commit(t, db, storage.Change{Entries: sampleRows(6), Seal: []byte("a")}))
+	want := sampleRows(6)
+	want[3].Tag, want[3].Body, want[4].Tag = []byte("tag"), []byte("body"), []byte("tag")
+	must(t, commit(t, db, storage.Change{Rewrites: want[3:5], Seal: []byte("b")}))
+	must(t, db.Compact(t.Context()))
+	if n, err := db.Bytes(t.Context()); err != nil || n <= 0 {
+		t.Fatalf("the database takes %d bytes: %v", n, err)
+	}
+	equal(t, "all rows", allRows(t, read(t, db)), want)
+}
+
+func contentIsReplaced(t *testing.T, db storage.DB) {
+	old, pages := []storage.Page{{ID: 9, Data: []byte("old")}}, []storage.Page{{ID: 1, Data: []byte("new")}}
+	must(t, commit(t, db, storage.Change{Entries: sampleRows(30), Drops: []int64{1}, Tree: old, Directory: old, Seal: []byte("a")}))
+	from := new(Fake)
+	must(t, commit(t, from, storage.Change{Entries: sampleRows(10), Tree: pages, Directory: pages, Seal: []byte("b")}))
+	must(t, db.Replace(t.Context(), from.State()))
+	s := read(t, db)
+	wantSeal(t, s, "b", 9)
+	equal(t, "all rows", allRows(t, s), sampleRows(10))
+	for _, table := range []storage.Table{storage.Tree, storage.Directory} {
+		got, _, err := s.Pages(table, 0, 99)
+		must(t, err)
+		equal(t, "pages", got, pages)
+	}
 }
