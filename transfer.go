@@ -40,6 +40,7 @@ func (s *Store) Import(ctx context.Context, r io.Reader, o ImportOptions) (*Impo
 	stored := make(chan error, 1)
 	stored <- nil
 	for part, err := range readParts(file, o) {
+		store := s.prepare(ctx, Rows{Rows: part.rows, Origin: o.Origin, DryRun: o.DryRun})
 		if failed := <-stored; failed != nil {
 			return report, failed
 		}
@@ -47,23 +48,32 @@ func (s *Store) Import(ctx context.Context, r io.Reader, o ImportOptions) (*Impo
 		if err != nil {
 			return report, err
 		}
-		go func() { stored <- s.importPart(ctx, part.rows, o, report) }()
+		go func() {
+			done, err := store(report.Import)
+			if err == nil {
+				report.Import = done.Import
+				if report.Add(done); o.Progress != nil {
+					o.Progress(report)
+				}
+			}
+			stored <- err
+		}()
 	}
 	err = <-stored
 	report.Warnings = file.Warnings()
 	return report, err
 }
 
-func (s *Store) importPart(ctx context.Context, rows []Row, o ImportOptions, report *ImportReport) error {
-	done, err := s.ImportRows(ctx, Rows{Rows: rows, Import: report.Import, Origin: o.Origin, DryRun: o.DryRun})
-	if err != nil {
-		return err
+// prepare does what can be done for some rows before the part ahead of them is stored, and returns the rest.
+func (s *Store) prepare(ctx context.Context, rows Rows) func(id string) (*ImportReport, error) {
+	if s.remote != nil {
+		return func(id string) (*ImportReport, error) {
+			rows.Import = id
+			return s.ImportRows(ctx, rows)
+		}
 	}
-	report.Import = done.Import
-	if report.Add(done); o.Progress != nil {
-		o.Progress(report)
-	}
-	return nil
+	part := s.local.PreparePart(rows)
+	return func(id string) (*ImportReport, error) { return s.local.StorePart(ctx, s.caller, part, id) }
 }
 
 // ImportRows stores up to a thousand rows that the caller has read itself.

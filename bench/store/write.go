@@ -35,7 +35,7 @@ func (b *bench) writes() {
 
 	kilobyte, rules := []byte((prose + prose + prose + prose + prose)[:1024]), policy.Default()
 	judge := func(int) {
-		gate.JudgeWrite(rules, "agent", &entry.Facts{Role: entry.Agent, Action: entry.Put, Trust: entry.Unattested}, &entry.Body{Text: kilobyte})
+		gate.JudgeWrite(rules, "agent", &entry.Facts{Role: entry.Agent, Action: entry.Put, Trust: entry.Unattested}, &entry.Body{Text: kilobyte}, gate.Screening{})
 		screen.Claims(string(kilobyte))
 	}
 	m := medians(*rounds, remember(store), remember(agent), insert, judge)

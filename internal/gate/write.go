@@ -33,7 +33,8 @@ const (
 
 // JudgeWrite returns what the write gate finds in a write, apart from contradictions, which need the space.
 // It reads only what the log keeps, so a past write can be judged again under another policy.
-func JudgeWrite(p *policy.Policy, writer string, f *entry.Facts, b *entry.Body) []api.Reason {
+// ahead is used if it was made at the write's trust, and may be zero.
+func JudgeWrite(p *policy.Policy, writer string, f *entry.Facts, b *entry.Body, ahead Screening) []api.Reason {
 	var found []api.Reason
 	hold := func(code, detail string) { found = append(found, api.Reason{Code: code, Detail: detail}) }
 	if f.Flags&entry.False != 0 {
@@ -51,8 +52,17 @@ func JudgeWrite(p *policy.Policy, writer string, f *entry.Facts, b *entry.Body) 
 	if key := reservedKey(p, writer, f, b.Metadata); key != "" {
 		hold(CodeReserved, fmt.Sprintf("policy reserves the metadata %q", key))
 	}
-	if f.Flags&entry.Payload == 0 && f.Action == entry.Put {
-		found = append(found, screenBody(p, f.Trust, b)...)
+	if f.Flags&entry.Payload != 0 || f.Action != entry.Put {
+		return found
+	}
+	if ahead.trust != f.Trust {
+		ahead = Screen(f.Trust, b)
+	}
+	for _, r := range ahead.found {
+		if mode := p.Mode(r.Check); mode != policy.Off {
+			r.Observed = mode == policy.Observe
+			found = append(found, r)
+		}
 	}
 	return found
 }
@@ -85,26 +95,33 @@ func screened(b *entry.Body) [5]field {
 	return [...]field{{"", &b.Text}, {"", &b.Value}, {"metadata", &b.Metadata}, {"key", &b.Key}, {"source", &b.Source}}
 }
 
-func screenBody(p *policy.Policy, trust entry.Trust, b *entry.Body) (found []api.Reason) {
+// A Screening is what the content checks find in a body at one level of trust, before policy is applied.
+type Screening struct {
+	trust entry.Trust
+	found []api.Reason
+}
+
+// Screen runs the content checks. It is most of the gate's cost, so an import does it ahead, outside the lock.
+func Screen(trust entry.Trust, b *entry.Body) Screening {
+	out := Screening{trust: trust}
 	for _, field := range screened(b) {
 		if len(*field.text) == 0 {
 			continue
 		}
 		text := string(*field.text)
 		for _, f := range screen.Text(text, screen.Level(trust)) {
-			mode := p.Mode(f.Check)
 			// A key names its memory, so it cannot be redacted; nor is a field other than the content searched.
-			if mode == policy.Off || field.name == "key" && f.Check == CheckSecrets || field.name != "" && f.Check == "hijack" {
+			if field.name == "key" && f.Check == CheckSecrets || field.name != "" && f.Check == "hijack" {
 				continue
 			}
-			r := api.Reason{Code: f.Code, Check: f.Check, Detail: f.Detail, Field: field.name, Start: f.Start, End: f.End, Observed: mode == policy.Observe}
+			r := api.Reason{Code: f.Code, Check: f.Check, Detail: f.Detail, Field: field.name, Start: f.Start, End: f.End}
 			if f.Check != CheckSecrets {
 				r.Quote = Quote(text, f.Start, f.End)
 			}
-			found = append(found, r)
+			out.found = append(out.found, r)
 		}
 	}
-	return found
+	return out
 }
 
 // Quote returns a span, shortened if it is long.

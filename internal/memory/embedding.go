@@ -205,10 +205,8 @@ func (s *Store) embedQuery(ctx context.Context, c api.Caller, q *query) (err err
 	if !s.embedding.configured() {
 		return nil
 	}
-	if c.Token != "" { // a stranger must not be able to spend the embedder
-		if _, err := s.WhoAmI(ctx, c, api.None{}); err != nil {
-			return err
-		}
+	if err := s.knowCaller(ctx, c); err != nil {
+		return err
 	}
 	q.wordsOnly = !s.embedding.attempt(ctx, embedPatience, func(ctx context.Context) (err error) {
 		q.Vector, err = s.embedding.Query(ctx, q.Query.Query)

@@ -3,43 +3,78 @@ package memory
 import (
 	"bytes"
 	"context"
+	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/memvouch/memvouch/internal/api"
 	"github.com/memvouch/memvouch/internal/entry"
 	"github.com/memvouch/memvouch/internal/fault"
 	"github.com/memvouch/memvouch/internal/gate"
+	"github.com/memvouch/memvouch/internal/screen"
 )
 
 // ImportRows stores one part of an import, and counts every row.
 func (s *Store) ImportRows(ctx context.Context, c api.Caller, in api.Rows) (*api.ImportReport, error) {
-	origin, err := originOf(in.Origin)
-	if err := firstError(err, checkCount("rows", len(in.Rows))); err != nil {
+	if err := s.knowCaller(ctx, c); err != nil {
 		return nil, err
 	}
-	batch, ok := entry.ParseID(in.Import)
-	if in.Import == "" {
+	return s.StorePart(ctx, c, s.PreparePart(in), in.Import)
+}
+
+// A Part is rows that have been checked and screened, which needs no lock and can overlap the last part's commit.
+type Part struct {
+	api.Rows
+	err      error
+	drafts   []*draft
+	problems []error
+}
+
+// PreparePart works on every core.
+func (s *Store) PreparePart(in api.Rows) *Part {
+	origin, err := originOf(in.Origin)
+	if err := firstError(err, checkCount("rows", len(in.Rows))); err != nil {
+		return &Part{err: err}
+	}
+	p := &Part{Rows: in, drafts: make([]*draft, len(in.Rows)), problems: make([]error, len(in.Rows))}
+	var wg sync.WaitGroup
+	workers := max(1, runtime.GOMAXPROCS(0)-1) // one is left for the commit
+	for first := range workers {
+		wg.Go(func() {
+			for i := first; i < len(in.Rows); i += workers {
+				p.drafts[i], p.problems[i] = s.rowDraft(&in.Rows[i], origin)
+			}
+		})
+	}
+	wg.Wait()
+	return p
+}
+
+// StorePart commits a part of the import with the given id, or of a new one.
+func (s *Store) StorePart(ctx context.Context, c api.Caller, p *Part, id string) (*api.ImportReport, error) {
+	batch, ok := entry.ParseID(id)
+	if id == "" {
 		batch = randomID()
 	} else if !ok || batch.IsZero() {
-		return nil, fault.New(fault.Invalid, "%.60q is not an import's id; give the one from the first part's report", in.Import)
+		return nil, fault.New(fault.Invalid, "%.60q is not an import's id; give the one from the first part's report", id)
 	}
-	drafts, problems := make([]*draft, len(in.Rows)), make([]error, len(in.Rows))
-	for i := range in.Rows {
-		drafts[i], problems[i] = s.rowDraft(&in.Rows[i], batch, origin)
+	if p.err != nil {
+		return nil, p.err
 	}
 	out, pending, err := doWrite(ctx, s, call{Caller: c, op: "import", needs: gate.MayWrite}, bulkPatience, func(o *op) (*api.ImportReport, error) {
 		out := &api.ImportReport{Import: batch.String(), Rejections: []api.Rejection{}}
-		for i, d := range drafts {
-			err := problems[i]
+		w := new(writing)
+		for i, d := range p.drafts {
+			err := p.problems[i]
 			if err == nil {
-				err = o.importRow(d, in.DryRun, out)
+				d.row.batch, *w = batch, writing{op: o, draft: *d}
+				err = w.importRow(p.DryRun, out)
 			}
-			switch code := fault.CodeOf(err); {
-			case err == nil:
+			if err == nil {
 				out.Read++
-			case code == fault.Invalid, code == fault.TooLarge, code == fault.Denied:
-				out.Reject(in.Rows[i].Line, err.Error())
-			default:
+			} else if code := fault.CodeOf(err); code == fault.Invalid || code == fault.TooLarge || code == fault.Denied {
+				out.Reject(p.Rows.Rows[i].Line, err.Error())
+			} else {
 				return nil, err
 			}
 		}
@@ -75,8 +110,8 @@ func (r *importedRow) lower(f *entry.Facts) {
 	}
 }
 
-func (s *Store) rowDraft(in *api.Row, batch entry.ID, origin entry.Origin) (*draft, error) {
-	row := &importedRow{batch: batch, parents: in.Parents, status: api.Status(strings.ToLower(in.Status))}
+func (s *Store) rowDraft(in *api.Row, origin entry.Origin) (*draft, error) {
+	row := &importedRow{parents: in.Parents, status: api.Status(strings.ToLower(in.Status))}
 	d := &draft{action: entry.Put, origin: origin, expires: microsOf(in.ExpiresAt), row: row, body: entry.Body{Created: microsOf(in.CreatedAt)}}
 	var badOrigin, badTrust, badSpace error
 	row.origin, badOrigin = originOf(api.Origin(in.Origin))
@@ -93,25 +128,30 @@ func (s *Store) rowDraft(in *api.Row, batch entry.ID, origin entry.Origin) (*dra
 	}
 	// The row itself is its idempotency key, so a second run adds nothing, not even what was erased since.
 	row.retry = s.id("row", string(row.local[:])+string(d.body.Encode()))
+
+	likely := entry.Facts{Certain: gate.Writer{Role: entry.Ingest, Origin: origin, Imported: true}.Ceiling(nil)}
+	row.lower(&likely)
+	d.screening, d.claimless = gate.Screen(likely.Certain, &d.body), len(screen.Claims(in.Text)) == 0
 	return d, nil
 }
 
-func (o *op) importRow(d *draft, dryRun bool, out *api.ImportReport) error {
-	w := &writing{op: o, draft: *d}
+func (w *writing) importRow(dryRun bool, out *api.ImportReport) error {
 	if err := w.locate(); err != nil {
 		return err
 	}
-	w.facts.Idempotency = d.row.retry
-	if known, err := w.knownRow(); err != nil || known {
-		out.Duplicates += boolOrder(known, false)
+	w.facts.Idempotency = w.row.retry
+	if known, err := w.knownRow(); err != nil {
 		return err
+	} else if known {
+		out.Duplicates++
+		return nil
 	}
 	if err := w.rowParents(); err != nil {
 		return err
 	}
-	switch d.row.status {
+	switch w.row.status {
 	case api.Quarantined, api.RolledBack, api.Deleted, api.Erased:
-		w.reasons = append(w.reasons, api.Reason{Code: gate.CodeImportedStatus, Detail: "the row's status is " + string(d.row.status)})
+		w.reasons = append(w.reasons, api.Reason{Code: gate.CodeImportedStatus, Detail: "the row's status is " + string(w.row.status)})
 	}
 	if err := w.judge(); err != nil {
 		return err

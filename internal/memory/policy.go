@@ -102,7 +102,7 @@ func (t *trial) judge(o *op, header *ledger.Entry) error {
 
 // holds returns the codes for which the policy would have quarantined a write.
 func (t *trial) holds(o *op, r *record) (codes []string) {
-	for _, reason := range gate.JudgeWrite(t.policy, o.control.nameOf(r.Principal), &r.Facts, &r.Body) {
+	for _, reason := range gate.JudgeWrite(t.policy, o.control.nameOf(r.Principal), &r.Facts, &r.Body, gate.Screening{}) {
 		if gate.Holds(reason) && !slices.Contains(codes, reason.Code) {
 			codes = append(codes, reason.Code)
 		}

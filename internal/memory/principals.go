@@ -90,6 +90,14 @@ func (s *Store) WhoAmI(ctx context.Context, c api.Caller, _ api.None) (*api.Prin
 	})
 }
 
+// knowCaller refuses a stranger before costly work is done for it outside the lock.
+func (s *Store) knowCaller(ctx context.Context, c api.Caller) (err error) {
+	if c.Token != "" {
+		_, err = s.WhoAmI(ctx, c, api.None{})
+	}
+	return err
+}
+
 func (o *op) principalNamed(name string) (*principal, error) {
 	if name == OperatorName {
 		return nil, fault.New(fault.Invalid, "the local operator has no token and cannot be revoked; add a principal with the role operator")

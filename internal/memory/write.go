@@ -109,6 +109,10 @@ type draft struct {
 	row          *importedRow
 	vector       []byte
 	model        entry.ID
+
+	// Found ahead for an imported row.
+	screening gate.Screening
+	claimless bool
 }
 
 func (s *Store) stepDraft(step api.Step) (*draft, error) {

@@ -204,7 +204,7 @@ func (w *writing) judge() error {
 	if err := w.compareWithStanding(); err != nil || w.redundant {
 		return err
 	}
-	found := gate.JudgeWrite(w.policy, w.who.Name, f, &w.body)
+	found := gate.JudgeWrite(w.policy, w.who.Name, f, &w.body, w.screening)
 	if secrets := gate.Secrets(found); len(secrets) > 0 {
 		if w.policy.RefuseSecrets {
 			return fault.New(fault.Invalid, "the write holds a secret (%s), which policy refuses; take it out and write again", secrets[0].Code)
@@ -215,10 +215,10 @@ func (w *writing) judge() error {
 			w.reasons = append(w.reasons, secret)
 		}
 		// Spans have moved, and no quote may keep a secret.
-		found = slices.DeleteFunc(gate.JudgeWrite(w.policy, w.who.Name, f, &w.body), func(r api.Reason) bool { return r.Check == gate.CheckSecrets })
+		found = slices.DeleteFunc(gate.JudgeWrite(w.policy, w.who.Name, f, &w.body, gate.Screening{}), func(r api.Reason) bool { return r.Check == gate.CheckSecrets })
 	}
 	w.reasons = append(w.reasons, found...)
-	if w.action == entry.Put && f.Flags&(entry.Typed|entry.Approved|entry.Payload) == 0 {
+	if w.action == entry.Put && !w.claimless && f.Flags&(entry.Typed|entry.Approved|entry.Payload) == 0 {
 		found, err = w.contradiction(w.sp, w.old, f.Trust, &w.body)
 		w.reasons = append(w.reasons, found...)
 	}
