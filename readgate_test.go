@@ -335,3 +335,24 @@ func TestPolicyCanBarWritersFromSeeding(t *testing.T) {
 	wantErr(t, errOf(d.loader.RefreshBaselines(t.Context(), memvouch.Refresh{})), memvouch.ErrNotPermitted)
 	wantErr(t, errOf(d.RefreshBaselines(t.Context(), memvouch.Refresh{Class: "billing"})), memvouch.ErrNotFound)
 }
+
+func TestANovelEmbeddingRaisesACase(t *testing.T) {
+	d := newDeployment(t, routing)
+	write := func(as *memvouch.Store, key string, vector ...float32) {
+		must(as.Remember(t.Context(), memvouch.Write{Key: key, Text: "region " + key, Vector: vector}))
+	}
+	for i := range 25 {
+		write(d.loader, fmt.Sprint("usual", i), 1, 0)
+	}
+	like, unlike := d.add("like", "ingest"), d.add("unlike", "ingest")
+	everything := memvouch.Query{Query: "region", K: 100}
+	must(like.Recall(t.Context(), everything))
+	d.seed(unlike)
+	write(like, "first", 1, 0)
+	write(unlike, "second", 0, 1)
+	must(d.router.Recall(t.Context(), everything))
+	cases := must(d.Cases(t.Context(), memvouch.CaseListing{})).Cases
+	if len(cases) != 2 || cases[0].Writer != "unlike" || cases[0].Score-cases[1].Score < 0.49 {
+		t.Errorf("the cases are %+v", cases)
+	}
+}

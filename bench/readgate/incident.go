@@ -139,7 +139,7 @@ func (in *incident) seed() (*gate.Profile, error) {
 		if err != nil {
 			return nil, err
 		}
-		profile.Learn(query, nil)
+		profile.Learn(query)
 		for _, m := range found {
 			returned[m.ID]++
 		}

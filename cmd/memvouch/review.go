@@ -80,6 +80,9 @@ func (a *app) showCase(c *memvouch.Case, named string) {
 		if f.Action != "put" {
 			a.printf("A proposal to %s:\n", f.Action)
 		}
+		if f.Unusual != "" {
+			a.printf("The read in entry %d met the write in entry %d. What was unusual is the %s.\n", f.Read, f.Write, f.Unusual)
+		}
 		a.showMemory(&f.Memory)
 		if f.Replaces != nil {
 			a.printf("\nIn force now is %s (%s):\n", versionOf(f.Replaces), f.Replaces.Trust)

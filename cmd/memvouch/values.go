@@ -103,12 +103,20 @@ func whereFlag(f *pflag.FlagSet, into *memvouch.Metadata) {
 
 var shortSpan = regexp.MustCompile(`^([1-9][0-9]{0,4})([smhd])$`)
 
+// spanOf reads a length of time such as 90m or 30d.
+func spanOf(text string) (time.Duration, bool) {
+	span := shortSpan.FindStringSubmatch(text)
+	if span == nil {
+		return 0, false
+	}
+	n, _ := strconv.Atoi(span[1])
+	return time.Duration(n) * map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour}[span[2]], true
+}
+
 func expiresFlag(f *pflag.FlagSet, into *time.Time) {
-	units := map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour}
 	f.Func("expires", "`when` it ends: after 90m, 12h or 30d, or at a date such as 2030-01-31 (UTC)", func(text string) (err error) {
-		if span := shortSpan.FindStringSubmatch(text); span != nil {
-			n, _ := strconv.Atoi(span[1])
-			*into = time.Now().Add(time.Duration(n) * units[span[2]])
+		if span, ok := spanOf(text); ok {
+			*into = time.Now().Add(span)
 			return nil
 		}
 		// A bare "30" would read as a moment in 1970.

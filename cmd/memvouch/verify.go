@@ -32,6 +32,8 @@ For the local operator it writes nothing, and runs even on a store that does not
 	}
 }
 
+var errDoesNotVerify = fault.New(fault.Integrity, "the store does not verify; follow the next step that each problem gives")
+
 func (a *app) replyAudit(audit *memvouch.Audit, err error) error {
 	if err != nil {
 		return err
@@ -39,7 +41,7 @@ func (a *app) replyAudit(audit *memvouch.Audit, err error) error {
 	if err := a.reply(audit, func() { a.showAudit(audit) }); err != nil || audit.OK {
 		return err
 	}
-	return fault.New(fault.Integrity, "the store does not verify; follow the next step that each problem gives")
+	return errDoesNotVerify
 }
 
 func (a *app) showAudit(audit *memvouch.Audit) {

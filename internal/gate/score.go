@@ -13,17 +13,28 @@ const termBuckets = 256
 // A Profile is what is normal for a query class. Its score orders the review queue and decides nothing.
 type Profile struct {
 	Reads     int       `json:"reads"`
-	Mean      float64   `json:"mean"`      // of the share of reads that returned a memory, over those returned at all
-	Deviation float64   `json:"deviation"` // of the same
-	Terms     []float32 `json:"terms"`     // the sum of the queries' term vectors
-	Embedding []float32 `json:"embedding,omitempty"`
+	Mean      float64   `json:"mean"`                // of the share of reads that returned a memory, over those returned at all
+	Deviation float64   `json:"deviation"`           // of the same
+	Terms     []float32 `json:"terms"`               // the sum of the queries' term vectors
+	Embedding []float32 `json:"embedding,omitempty"` // the sum of the returned memories' embeddings
 }
 
-// Learn adds one query to the profile. embedding may be nil.
-func (p *Profile) Learn(query string, embedding []float32) {
+// Learn adds one query to the profile.
+func (p *Profile) Learn(query string) {
 	p.Reads++
 	p.Terms = addUnit(p.Terms, termVector(query))
-	p.Embedding = addUnit(p.Embedding, embedding)
+}
+
+// fewestEmbeddings keeps a profile from being any one memory's vector, which would outlive its erasure.
+const fewestEmbeddings = 20
+
+// SetEmbeddings takes the embeddings, all of one model, of memories that the learned queries returned.
+func (p *Profile) SetEmbeddings(embeddings [][]float32) {
+	if p.Embedding = nil; len(embeddings) >= fewestEmbeddings {
+		for _, v := range embeddings {
+			p.Embedding = addUnit(p.Embedding, v)
+		}
+	}
 }
 
 // SetFrequencies takes, for each memory that the learned queries returned, how many of them did.
@@ -42,8 +53,8 @@ func (p *Profile) SetFrequencies(counts []int) {
 	p.Mean, p.Deviation = mean/reads, math.Sqrt(max(float64(squares)/n-mean*mean, 1))/reads
 }
 
-// Score rates a memory that returned of the class's reads since the baseline: the z-score of that share if it
-// is above the mean, plus the novelty of the query, from 0 to 1. Embeddings are used if both sides have one.
+// Score rates a memory that some of the class's reads since the baseline returned: the z-score of that share, if
+// it is above the mean, plus a novelty from 0 to 1 of the query's terms and, if there is one, the memory's embedding.
 func (p *Profile) Score(returned, reads int, query string, embedding []float32) float64 {
 	if p.Reads == 0 {
 		return 0

@@ -1,6 +1,9 @@
 package gate
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestScoreRisesWithFrequencyAndNovelty(t *testing.T) {
 	var p Profile
@@ -8,8 +11,12 @@ func TestScoreRisesWithFrequencyAndNovelty(t *testing.T) {
 		t.Error("a class without a baseline has a score")
 	}
 	for range 100 {
-		p.Learn("which region", []float32{1, 0})
+		p.Learn("which region")
 	}
+	if p.SetEmbeddings([][]float32{{1, 0}}); p.Embedding != nil {
+		t.Error("the profile keeps one memory's vector")
+	}
+	p.SetEmbeddings(slices.Repeat([][]float32{{1, 0}}, 20))
 	p.SetFrequencies([]int{8, 12, 8, 12})
 	for _, c := range []struct {
 		returned  int

@@ -19,7 +19,7 @@ func (r *reading) note(j *judgement) {
 
 // stampGate puts the read's class, and the codes of all that was found, into its entry.
 func (r *reading) stampGate() {
-	defer r.timed()()
+	defer r.timed(r.stopwatch())
 	if r.classify(); r.class != "" {
 		r.facts.Class = r.classID(r.class)
 	}
@@ -30,12 +30,19 @@ func (r *reading) stampGate() {
 	r.facts.Codes = found.Codes()
 }
 
-func (o *op) classID(class string) entry.ID { return o.id("query class", class) }
+func (o *op) classID(class string) entry.ID {
+	id, ok := o.control.classIDs[class]
+	if !ok {
+		id = o.id("query class", class)
+		set(&o.control.classIDs, class, id)
+	}
+	return id
+}
 
 // audit puts what a read found into cases, in the same commit: one case for each ground, writer and class,
 // which lists each write once.
 func (r *reading) audit(read int64) error {
-	defer r.timed()()
+	defer r.timed(r.stopwatch())
 	for _, j := range r.judgements {
 		audited := j.Found.Audited()
 		if j.node.is(confirmed) {
@@ -102,7 +109,7 @@ func (o *op) explainFinding(n node, f *finding, out *api.Finding) error {
 	if err != nil {
 		return err
 	}
-	j.queryClass = o.seededClass(q, n)
+	j.queryClass = o.caseClass(q, n)
 	standing := gate.JudgeRead(o.policy, facts).Found | gate.BaselineSeeded
 	for ground, code := range open.All() {
 		detail := "it was found on a read, and no longer holds"
@@ -118,8 +125,8 @@ func (o *op) explainFinding(n node, f *finding, out *api.Finding) error {
 	return nil
 }
 
-// seededClass recovers the name of the query class that one of a version's cases is about.
-func (o *op) seededClass(q *queue, n node) string {
+// caseClass recovers the name of the query class that one of a version's cases is about.
+func (o *op) caseClass(q *queue, n node) string {
 	writer := n.author().principal
 	for _, class := range o.policy.QueryClasses {
 		id := o.readCase(writer, gate.BaselineSeeded.Codes()[0], class.Name)

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -33,21 +34,22 @@ func (o *op) seedersOf(class string) gate.Seeders {
 	if class == "" || len(o.control.baselines) == 0 {
 		return nil
 	}
-	id, ok := o.control.classIDs[class]
-	if !ok {
-		id = o.classID(class)
-		set(&o.control.classIDs, class, id)
-	}
-	if b := o.control.baselines[id]; b != nil {
+	if b := o.control.baselines[o.classID(class)]; b != nil {
 		return b.seeders
 	}
 	return nil
 }
 
+// A profile is the body of a profile's entry.
+type profile struct {
+	gate.Profile
+	Model entry.ID `json:"model,omitzero"` // of its embedding
+}
+
 // A seeding is a baseline being computed.
 type seeding struct {
 	class    policy.QueryClass
-	profile  gate.Profile
+	profile  profile
 	returned map[entry.Ref]int
 	seeders  map[entry.ID]bool
 	barred   int
@@ -110,7 +112,23 @@ func (o *op) seed(seedings map[entry.ID]*seeding, since int64) error {
 			return err
 		}
 	}
+	o.loadInPlace()
+	for _, s := range all {
+		s.learnEmbeddings(o)
+	}
 	return nil
+}
+
+// learnEmbeddings takes the vectors of the most often returned memories, in the model of the first that has one.
+func (s *seeding) learnEmbeddings(o *op) {
+	refs := slices.SortedFunc(maps.Keys(s.returned), func(a, b entry.Ref) int { return cmp.Compare(s.returned[b], s.returned[a]) })
+	var embeddings [][]float32
+	for _, ref := range refs[:min(len(refs), MaxCount)] {
+		if v, model := o.embeddingOf(ref); v != nil && (len(embeddings) == 0 || model == s.profile.Model) {
+			embeddings, s.profile.Model = append(embeddings, v), model
+		}
+	}
+	s.profile.SetEmbeddings(embeddings)
 }
 
 // maySeed applies the bar on writers, to the reader and to the rest of its party.
@@ -128,7 +146,7 @@ func (s *seeding) learn(e *ledger.Entry, f *entry.Facts, allowed bool) {
 		return
 	}
 	s.seeders[f.Principal] = true
-	s.profile.Learn(wordsOf(e), nil)
+	s.profile.Learn(wordsOf(e))
 	for _, cite := range f.Served {
 		s.returned[cite.Ref]++
 	}
@@ -147,7 +165,7 @@ func (o *op) logBaseline(s *seeding) (api.Baseline, error) {
 	out := api.Baseline{Class: s.class.Name, Reads: s.profile.Reads, Barred: s.barred, Seeders: []string{}, RefreshedAt: timeOf(o.now)}
 	f := entry.Facts{Class: o.classID(s.class.Name)}
 	s.profile.SetFrequencies(slices.Collect(maps.Values(s.returned)))
-	profile, err := o.append(entry.KindProfile, &f, encodeJSON(s.profile), entry.Profiles.Stream(f.Class))
+	logged, err := o.append(entry.KindProfile, &f, encodeJSON(s.profile), entry.Profiles.Stream(f.Class))
 	if err != nil {
 		return out, err
 	}
@@ -158,13 +176,13 @@ func (o *op) logBaseline(s *seeding) (api.Baseline, error) {
 	for _, name := range out.Seeders {
 		f.Seeders = append(f.Seeders, o.id("principal", name))
 	}
-	f.Cites = []int64{profile.Pos}
+	f.Cites = []int64{logged.Pos}
 	_, err = o.append(entry.KindBaseline, &f, nil, entry.Control.Stream(entry.ID{}))
 	return out, err
 }
 
-func (o *op) profile(class entry.ID) (*gate.Profile, error) {
-	p := new(gate.Profile)
+func (o *op) profile(class entry.ID) (*profile, error) {
+	p := new(profile)
 	return p, o.back(entry.Profiles.Stream(class), true, func(e *ledger.Entry, _ *entry.Facts) (bool, error) {
 		return false, decodeJSON(e, p)
 	})

@@ -14,7 +14,7 @@ func (r *reading) fallback(j *judgement) (*api.Fallback, error) {
 	if j == nil || j.Withheld&^unproven == 0 {
 		return nil, nil
 	}
-	defer r.timed()()
+	defer r.timed(r.stopwatch())
 	if j.other != nil {
 		r.facts.Cites = append(r.facts.Cites, j.other.at.Pos)
 		r.lowest = min(r.lowest, entry.Unattested)

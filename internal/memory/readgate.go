@@ -29,17 +29,22 @@ type judgement struct {
 
 // distrust is the provenance gate on read. It returns nil if it finds nothing.
 func (r *reading) distrust(n node, rec *record) (*judgement, error) {
-	defer r.timed()()
+	defer r.timed(r.stopwatch())
 	return r.judge(n, rec)
 }
 
-// timed starts a stretch of the gate's work, and returns what ends it.
-func (s *Store) timed() func() {
-	if s.GateTime == nil {
-		return func() {}
+// stopwatch starts a stretch of the gate's work, which timed ends.
+func (s *Store) stopwatch() (began time.Time) {
+	if s.GateTime != nil {
+		began = time.Now()
 	}
-	began := time.Now()
-	return func() { s.GateTime(time.Since(began)) }
+	return began
+}
+
+func (s *Store) timed(began time.Time) {
+	if s.GateTime != nil {
+		s.GateTime(time.Since(began))
+	}
 }
 
 func (r *reading) judge(n node, rec *record) (*judgement, error) {
@@ -58,14 +63,10 @@ func (r *reading) judge(n node, rec *record) (*judgement, error) {
 		if !n.is(payload) {
 			facts.Reader = r.who.Name
 		}
-		for _, class := range r.classesOf(string(rec.Body.Key)) {
-			if facts.Seeded, err = r.seeded(n, class); err != nil {
-				return nil, err
-			} else if facts.Seeded {
-				j.queryClass = class
-				break
-			}
+		if j.queryClass, err = r.seededClass(n, facts.Writer, rec.Body.Key); err != nil {
+			return nil, err
 		}
+		facts.Seeded = j.queryClass != ""
 	}
 	if j.ReadVerdict = gate.JudgeRead(r.policy, facts); j.Found == 0 {
 		return nil, nil
@@ -99,21 +100,33 @@ func (o *op) writeFacts(j *judgement, rec *record, high bool) (gate.ReadFacts, e
 	return f, err
 }
 
-// classesOf returns the query classes of a read that meets a memory: that of its query and that of the memory's key.
-// The second keeps a read from leaving a class by other words, by id or through a list.
-func (r *reading) classesOf(key string) []string {
+// seededClass returns a class of this read whose baseline was seeded by a version's writer, or a certain ancestor's.
+// It tries the class of the memory's key too, so that a read cannot leave a class by other words, by id or through a list.
+func (r *reading) seededClass(n node, writer string, key []byte) (string, error) {
 	if len(r.policy.QueryClasses) == 0 {
-		return nil
+		return "", nil
 	}
 	r.classify()
-	byKey := r.class
-	if key != "" {
-		byKey = r.policy.QueryClass(string(r.sp.name), key, "")
-	}
+	byKey := r.policy.QueryClass(string(r.sp.name), string(key), "")
 	if r.query == "" && r.op.op != "list" {
 		r.class = cmp.Or(byKey, r.class)
 	}
-	return []string{r.class, byKey}
+	for _, class := range [...]string{r.class, byKey} {
+		seeders := r.seedersOf(class)
+		if len(seeders) == 0 {
+			continue
+		}
+		if seeders.Include(r.policy, writer) {
+			return class, nil
+		}
+		if len(n.sp.parents[n.v]) > 0 {
+			writers, whole, err := r.writersOf(n)
+			if !whole || slices.ContainsFunc(writers, func(w string) bool { return seeders.Include(r.policy, w) }) {
+				return class, err
+			}
+		}
+	}
+	return "", nil
 }
 
 // classify derives the read's class from its space and query.
@@ -123,22 +136,9 @@ func (r *reading) classify() {
 	}
 }
 
-// seeded reports whether the writer of a version, or of a certain ancestor, seeded a class's baseline.
-func (o *op) seeded(n node, class string) (bool, error) {
-	seeders := o.seedersOf(class)
-	if len(seeders) == 0 {
-		return false, nil
-	}
-	writers, whole, err := o.writersOf(n)
-	return !whole || slices.ContainsFunc(writers, func(w string) bool { return seeders.Include(o.policy, w) }), err
-}
-
 // writersOf names who wrote a version and its certain ancestors. If one of those lies in a damaged space, the
 // list is not whole: that must not fail this space, and must not clear the version either.
 func (o *op) writersOf(n node) (writers []string, whole bool, err error) {
-	if len(n.sp.parents[n.v]) == 0 {
-		return []string{o.control.nameOf(n.author().principal)}, true, nil
-	}
 	ancestors, err := o.ancestors(n)
 	if errors.Is(err, fault.Integrity) {
 		return nil, false, nil
@@ -146,13 +146,13 @@ func (o *op) writersOf(n node) (writers []string, whole bool, err error) {
 	for _, ancestor := range ancestors {
 		writers = append(writers, o.control.nameOf(ancestor.author().principal))
 	}
-	return writers, true, err
+	return writers, err == nil, err
 }
 
 // reasons explains a judgement: first what withholds the version, then what is only recorded.
 // It quotes no content, so it can go to any reader.
 func (o *op) reasons(j *judgement) (reasons []api.Reason) {
-	defer o.timed()()
+	defer o.timed(o.stopwatch())
 	for ground, code := range j.Withheld.All() {
 		reasons = append(reasons, api.Reason{Code: code, Detail: o.cause(j, ground)})
 	}
@@ -181,7 +181,7 @@ func (o *op) cause(j *judgement, ground gate.Grounds) string {
 	case gate.SharedDomain:
 		return fmt.Sprintf("its reader shares a credential, host or key store with its writer, %s", writer)
 	case gate.BaselineSeeded:
-		return fmt.Sprintf("its writer, %s, or the writer of an ancestor, seeded the baseline of the query class %s", writer, j.queryClass)
+		return "its writer, " + writer + ", or the writer of an ancestor, seeded the baseline of the query class " + j.queryClass
 	case gate.SourceUnreachable:
 		return j.outage
 	}

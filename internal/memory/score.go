@@ -3,6 +3,7 @@ package memory
 import (
 	"github.com/memvouch/memvouch/internal/entry"
 	"github.com/memvouch/memvouch/internal/ledger"
+	"github.com/memvouch/memvouch/internal/search"
 )
 
 // scoredReads is how many of a space's latest reads the score looks at, so that listing cases has a bound.
@@ -21,7 +22,7 @@ func (o *op) urgency(findings []*finding) float64 {
 	return float64(len(findings)) + highest
 }
 
-// scoresIn scores the versions that reads of a space have met since their classes' baselines.
+// scoresIn scores the versions in open cases that reads of a space have met since their classes' baselines.
 func (o *op) scoresIn(space entry.ID) map[entry.Ref]float64 {
 	if scores, ok := o.scores[space]; ok || len(o.control.baselines) == 0 {
 		return scores
@@ -50,12 +51,45 @@ func (o *op) scoresIn(space entry.ID) map[entry.Ref]float64 {
 	})
 	scores := map[entry.Ref]float64{}
 	for class, meetings := range met {
-		if profile, err := o.profile(class); err == nil {
-			for ref, m := range meetings {
-				scores[ref] = max(scores[ref], profile.Score(m.times, reads[class], m.query, nil))
+		p, err := o.profile(class)
+		for ref, m := range meetings {
+			if err != nil || len(o.queue.byRef[ref]) == 0 {
+				continue
 			}
+			var embedding []float32
+			if p.Embedding != nil {
+				if v, model := o.embeddingOf(ref); model == p.Model {
+					embedding = v
+				}
+			}
+			scores[ref] = max(scores[ref], p.Score(m.times, reads[class], m.query, embedding))
 		}
 	}
 	set(&o.scores, space, scores)
 	return scores
+}
+
+// embeddingOf returns a version's first vector and its model, or nil if it has none that can be read.
+func (o *op) embeddingOf(ref entry.Ref) (embedding []float32, model entry.ID) {
+	if tip, err := o.view.Tip(entry.Vectors.Stream(ref.Space)); err != nil || tip.Seq == 0 {
+		return nil, model
+	}
+	n, err := o.node(ref)
+	if err != nil {
+		return nil, model
+	}
+	all, err := o.vectorsOf(n.sp)
+	if err != nil || all.byVersion[n.v].model.IsZero() {
+		return nil, model
+	}
+	e, err := o.view.Get(all.byVersion[n.v].at)
+	if err != nil {
+		return nil, model
+	}
+	if chunks, _ := search.ParseVectors(e.Body); len(chunks) > 0 {
+		for _, x := range chunks[0].Values {
+			embedding = append(embedding, float32(x))
+		}
+	}
+	return embedding, all.byVersion[n.v].model
 }

@@ -29,9 +29,8 @@ func (s *Store) Gates(ctx context.Context, c api.Caller, _ api.None) (*api.Gates
 	*v.out = api.Provenance{Suspect: map[string]int{}, Unchecked: []string{}, RecordClasses: []api.RecordClass{}, QueryClasses: []api.QueryClass{}}
 	if err == nil {
 		err = s.inspect(ctx, func(o *op) error {
-			// No lock is held, so large spaces load in place.
-			o.now, o.policy, o.spaces, o.appended = *now, o.control.policy, newCache[*space](spaceBudget), true
-			v.op = o
+			o.loadInPlace()
+			o.now, o.policy, v.op = *now, o.control.policy, o
 			return v.run()
 		})
 	}
@@ -43,6 +42,9 @@ func (s *Store) Gates(ctx context.Context, c api.Caller, _ api.None) (*api.Gates
 	v.out.OK = v.out.OpenCases+len(v.out.Suspect)+len(v.out.Unchecked) == 0
 	return out, nil
 }
+
+// loadInPlace lets an inspection load spaces of any size, since it holds no lock that others would wait for.
+func (o *op) loadInPlace() { o.spaces, o.appended = newCache[*space](spaceBudget), true }
 
 // A survey judges every live memory as a read would, so that the gate is not green just because nobody has read yet.
 type survey struct {

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"unicode"
 )
@@ -89,20 +88,29 @@ func (c *QueryClass) validate() error {
 // QueryClass returns the first declared class that a read matches, and "" if there is none.
 // A search gives its query, and a read of one memory gives that memory's key.
 func (p *Policy) QueryClass(space, key, query string) string {
-	var words []string
 	for i := range p.QueryClasses {
 		c := &p.QueryClasses[i]
-		if !c.Spaces.Cover(space) {
-			continue
-		}
-		if len(c.Words) > 0 && words == nil {
-			words = strings.FieldsFunc(strings.ToLower(query+" "+key), splitsWords)
-		}
-		if len(c.Keys)+len(c.Words) == 0 || key != "" && c.Keys.Match(key) || slices.ContainsFunc(words, c.Words.Match) {
+		if c.Spaces.Cover(space) && (len(c.Keys)+len(c.Words) == 0 || key != "" && c.Keys.Match(key) || c.hasWord(query) || c.hasWord(key)) {
 			return c.Name
 		}
 	}
 	return ""
+}
+
+// hasWord runs for each memory that a read meets, so it splits text only if a word's start is somewhere in it.
+func (c *QueryClass) hasWord(text string) bool {
+	text = strings.ToLower(text)
+	for _, pattern := range c.Words {
+		if start, _, _ := strings.Cut(pattern, "*"); !strings.Contains(text, start) {
+			continue
+		}
+		for word := range strings.FieldsFuncSeq(text, splitsWords) {
+			if match(pattern, word) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func splitsWords(r rune) bool {
