@@ -103,11 +103,9 @@ func decisionCommand(a *app, name, short, done string, decide func(*memvouch.Sto
 		Long:    short + ".\nName cases and memories, or else select the open findings of every space with the flags.",
 		Example: "  memvouch review " + name + " ID\n  memvouch review " + name + " --source https://example.com/pricing",
 		RunE: a.withStore(func(ctx context.Context, store *memvouch.Store, ids []string) error {
-			if d.IDs = ids; len(ids) == 0 {
-				if a.space != "" {
-					return errSpaceInBulk
-				}
-				d.Session = a.session
+			// A decision must never reach further than its command line suggests.
+			if d.IDs = ids; len(ids) == 0 && a.space != "" {
+				return fault.New(fault.Invalid, "--space does not narrow a decision; leave it out, or name cases from `memvouch review list --space SPACE`")
 			}
 			decided, err := decide(store, ctx, d)
 			return a.replyDecided(done, decided, err)
@@ -115,14 +113,11 @@ func decisionCommand(a *app, name, short, done string, decide func(*memvouch.Sto
 	}
 	f := cmd.Flags()
 	f.Var(nonEmpty(&d.Source), "source", "all open findings from this `URI`")
-	f.Var(nonEmpty(&a.session), "session", "all open findings from the session with this `id`")
+	f.Var(nonEmpty(&d.Session), "session", "all open findings from the session with this `id`")
 	f.Var(nonEmpty(&d.Import), "import", "all open findings from the import with this `id`")
 	f.Int64Var(&d.Through, "through", 0, "leave out findings later than this `mark`, which review show prints")
 	return cmd
 }
-
-// errSpaceInBulk keeps a decision from reaching further than its command line suggests.
-var errSpaceInBulk = fault.New(fault.Invalid, "--space does not narrow a decision; leave it out, or name cases from `memvouch review list --space SPACE`")
 
 func (a *app) replyDecided(done string, d *memvouch.Decided, err error) error {
 	if err != nil {

@@ -20,7 +20,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"memvouch": m
 //	pick VAR PATH                set $VAR to a field of the JSON document on stdout
 //	field PATH VALUE             require a field's value, or with ! another one
 //
-// A PATH looks like memories.0.id, and memories.# is a length.
+// A PATH looks like memories.0.id, and 'memories.#', in quotes, is a length.
 var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
 	"exits": func(ts *testscript.TestScript, neg bool, args []string) {
 		if neg || len(args) < 2 {
