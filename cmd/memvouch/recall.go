@@ -34,7 +34,7 @@ func recallCommand(a *app) *cobra.Command {
 	f.IntVarP(&q.K, "k", "k", 10, "the most memories to return")
 	f.BoolVar(&q.Untrusted, "untrusted", false, "also show untrusted memories, in a separate list")
 	f.BoolVar(&q.Under, "under", false, underUsage)
-	f.Float64Var(&q.Floor, "floor", 0, "the lowest `score` to return")
+	f.Float64Var(&q.Floor, "floor", 0, "the lowest `score` to return, from 0 to 1")
 	f.IntVar(&q.Budget, "budget", 0, "the most `bytes` of content to return")
 	f.BoolVar(&q.Rerank, "rerank", false, "reorder the best hits with the cross-encoder (model pull reranker)")
 	whereFlag(f, &q.Where)
