@@ -15,7 +15,7 @@ type store = memory.Store
 //
 // The example must be a valid request, though what it names need not exist.
 var All = sync.OnceValue(func() []*Route {
-	const id = `"0123456789abcdef0123456789abcdef"`
+	const id = `"0123456789abcdefghjkmnpqrstvwxyz0120"`
 	return []*Route{
 		op("remember", "POST /v1/memories", (*store).Remember, Creates, gate.MayWrite, "Store a memory, or a new version of one", `{"space":"acme/alice","text":"Alice prefers window seats"}`, "PATCH /v1/memories/{id}"),
 		op("get", "POST /v1/get", (*store).Get, Reads, gate.MayRead, "Get a memory by id or by key", `{"space":"acme/alice","key":"seat"}`, "GET /v1/memories/{id}"),

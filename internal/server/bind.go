@@ -8,10 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
-	"strconv"
 	"strings"
 	"time"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/memvouch/memvouch/internal/fault"
@@ -76,12 +74,8 @@ func bindBody(r *http.Request, body io.Reader, in any) error {
 	if len(data) == 0 {
 		return nil
 	}
-	// encoding/json would put U+FFFD in the place of either, and so store other text than was sent.
-	if !utf8.Valid(data) || hasLoneSurrogate(data) {
-		return fault.New(fault.Invalid, "the body is not valid UTF-8; convert it first")
-	}
-	if data[0] != '{' {
-		return fault.New(fault.Invalid, "the body is not a JSON object; see /openapi.json")
+	if err := checkBody(data); err != nil {
+		return err
 	}
 	d := json.NewDecoder(bytes.NewReader(data))
 	d.DisallowUnknownFields()
@@ -106,32 +100,6 @@ func explainJSON(err error) error {
 		return fault.New(fault.TooLarge, "the body is nested too deep; flatten it")
 	}
 	return fault.New(fault.Invalid, "the body cannot be read: %.200s; see /openapi.json", strings.TrimPrefix(err.Error(), "json: "))
-}
-
-// hasLoneSurrogate finds an escape such as \ud83d that lacks its other half.
-func hasLoneSurrogate(data []byte) bool {
-	escaped := func(b []byte) rune {
-		if len(b) < 6 || b[0] != '\\' || b[1] != 'u' {
-			return 0
-		}
-		n, _ := strconv.ParseUint(string(b[2:6]), 16, 16) // the decoder refuses what is not hex
-		return rune(n)
-	}
-	for {
-		i := bytes.IndexByte(data, '\\')
-		if i < 0 {
-			return false
-		}
-		data = data[i:]
-		length := 2
-		if first := escaped(data); utf16.IsSurrogate(first) {
-			if utf16.DecodeRune(first, escaped(data[6:])) == utf8.RuneError {
-				return true
-			}
-			length = 12
-		}
-		data = data[min(length, len(data)):]
-	}
 }
 
 // bindQuery reads a string as it stands, and any other field as JSON.
