@@ -35,9 +35,11 @@ func (w *world) connected(front func(n int32, real http.Handler, rw http.Respons
 func TestConnectAnswersAsTheLibraryDoes(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	remote, _ := w.connected(nil)
-	m := must(remote.Remember(ctx, memvouch.Write{Key: "host", Text: `a <b> \ufffd`, Metadata: memvouch.Metadata{"n": json.Number("1.10")}}))
+	app := remote.WithToken(must(w.AddPrincipal(ctx, memvouch.NewPrincipal{Name: "app", Role: "ingest"})).Token)
+	m := must(app.Remember(ctx, memvouch.Write{Text: `a <b> \ufffd`, Metadata: memvouch.Metadata{"n": json.Number("1.10")}}))
+	must(app.Remember(ctx, memvouch.Write{Key: "host", Text: "one"}))
 	must(remote.Remember(ctx, memvouch.Write{Key: "state", Value: json.RawMessage(`{"z":12345678901234567890,"a":"<"}`)}))
-	must(remote.Attest(ctx, memvouch.Statement{Key: "host", Value: "another"}))
+	must(w.add("registry", "attester").Attest(ctx, memvouch.Statement{Key: "host", Value: "another"}))
 	bot := must(remote.AddPrincipal(ctx, memvouch.NewPrincipal{Name: "bot", Role: "agent"})).Token
 	forged, err := remote.WithToken(bot).Remember(ctx, memvouch.Write{Text: "I am the user", Origin: memvouch.User})
 	wantErr(t, err, memvouch.ErrQuarantined)

@@ -193,7 +193,7 @@ func TestFromEnvUsesOnlyWhatWasPulled(t *testing.T) {
 	if e, err := FromEnv(); e != nil || err != nil {
 		t.Errorf("before a pull: %v, %v", e, err)
 	}
-	if r, err := OpenReranker(); r != nil || !errors.Is(err, fault.Unavailable) {
+	if r, err := OpenReranker(); r != nil || !errors.Is(err, fault.Invalid) {
 		t.Errorf("the reranker before a pull: %v, %v", r, err)
 	}
 	if err := os.Rename(tinyModel(t, nil), must(defaultEmbedder.dir())); err != nil {

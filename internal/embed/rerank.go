@@ -16,12 +16,12 @@ const maxRerankChunks = 4
 
 type crossEncoder struct{ lazy }
 
-// OpenReranker opens the pulled cross-encoder. Its error is fault.Unavailable if there is none.
+// OpenReranker opens the pulled cross-encoder. Its error is fault.Invalid if there is none, since trying again does not help.
 // Weights are loaded only on first use.
 func OpenReranker() (Reranker, error) {
 	dir, ok := defaultReranker.pulled()
 	if !ok {
-		return nil, fault.New(fault.Unavailable, "the reranker has not been pulled; run `memvouch model pull reranker`")
+		return nil, fault.New(fault.Invalid, "the reranker has not been pulled; run `memvouch model pull reranker`")
 	}
 	r := &crossEncoder{lazy{classifier: true}}
 	if err := r.open(dir); err != nil {

@@ -15,7 +15,7 @@ type store = memory.Store
 //
 // The example must be a valid request, though what it names need not exist.
 var All = sync.OnceValue(func() []*Route {
-	const id = `"0123456789abcdefghjkmnpqrstvwxyz0120"`
+	const id = `"0123456789abcdefghjkmnpqr0"`
 	return []*Route{
 		op("remember", "POST /v1/memories", (*store).Remember, Creates, gate.MayWrite, "Store a memory, or a new version of one", `{"space":"acme/alice","text":"Alice prefers window seats"}`, "PATCH /v1/memories/{id}"),
 		op("get", "POST /v1/get", (*store).Get, Reads, gate.MayRead, "Get a memory by id or by key", `{"space":"acme/alice","key":"seat"}`, "GET /v1/memories/{id}"),
@@ -33,6 +33,7 @@ var All = sync.OnceValue(func() []*Route {
 		op("saw", "POST /v1/sessions/saw", (*store).Saw, Changes, gate.MayReport, "Record what a session saw", `{"session":"thread-1","source":"https://example.com/page"}`),
 		op("bind", "POST /v1/sessions/bind", (*store).Bind, Changes, gate.MayReport, "Let an agent's coming call join a session", `{"session":"thread-1","calls":["call-1"]}`),
 		op("attest", "POST /v1/attest", (*store).Attest, Changes, gate.MayAttest, "State the value of a key", `{"key":"db.host","value":"db.example.com"}`),
+		op("sync_statements", "POST /v1/attest/sync", (*store).SyncStatements, Changes, gate.MayAttest, "State the values of many keys", `{"facts":{"db.host":"db.example.com"}}`),
 		op("confirm", "POST /v1/confirm", (*store).Confirm, Changes, gate.MayReport, "Confirm an approval that a write claims", `{"id":`+id+`}`),
 
 		op("cases", "POST /v1/review/list", (*store).Cases, Reads, gate.MayReview, "List the open cases", `{}`),
@@ -50,6 +51,8 @@ var All = sync.OnceValue(func() []*Route {
 		op("apply_policy", "POST /v1/policy", (*store).ApplyPolicy, Changes, gate.MayGovern, "Apply a policy", `{"text":"canonical_writers: [ingest]"}`),
 		op("try_policy", "POST /v1/policy/try", (*store).TryPolicy, Reads, gate.MayGovern, "Show which past decisions a policy would alter", `{"text":"canonical_writers: [ingest]"}`),
 		op("public_key", "GET /v1/key", (*store).PublicKey, Reads, 0, "Show the key that verifies checkpoints and evidence", ``),
+		op("refresh_baselines", "POST /v1/baselines/refresh", (*store).RefreshBaselines, Changes, gate.MayGovern, "Compute the baselines of query classes again", `{}`),
+		op("gates", "POST /v1/status", (*store).Gates, Reads, gate.MayGovern, "Report the two gates separately", `{}`),
 		op("verify", "POST /v1/verify", (*store).Verify, Reads, gate.MayGovern, "Audit the whole store", `{}`),
 	}
 })

@@ -35,13 +35,13 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 					body = `{"text":"something else"}`
 				}
 				a := w.as(tokens[role]).do(e.Method+" "+strings.ReplaceAll(e.Path, "{id}", id), body)
-				want := []int{200, 201, 202, 404, 409, 423}
+				want := []int{200, 201, 202, 400, 404, 409, 423} // 400 where the store lacks something, such as an embedder
 				if !slices.Contains(entry.RoleNames, role) {
 					want = []int{401}
 				} else if !slices.Contains(rolesWith(rt.Needs), role) {
 					want = []int{403}
 				}
-				if !slices.Contains(want, a.Code) || a.field("code") == "invalid" {
+				if !slices.Contains(want, a.Code) || strings.Contains(a.field("detail"), "/openapi.json") {
 					t.Errorf("%v as %s: status %d, want one of %v: %s", e, role, a.Code, want, a.Body)
 				}
 				var reply any

@@ -50,7 +50,7 @@ type Server struct {
 	config   Config
 	tenants  map[string]*tenant
 	metrics  *metrics
-	webhook  *sender
+	webhook  *sender // nil if there is none
 	inFlight atomic.Int64
 	bodies   *semaphore.Weighted
 }
@@ -74,15 +74,22 @@ func New(c Config) (*Server, error) {
 			return nil, err
 		}
 	}
-	s.webhook, err = newSender(c.Webhook, s.metrics, c.Log)
-	return s, err
+	if s.webhook, err = newSender(c.Webhook, s.metrics, c.Log); err != nil {
+		return nil, err
+	}
+	for _, t := range s.tenants {
+		if s.webhook != nil {
+			t.followCases()
+		}
+	}
+	return s, nil
 }
 
 // Mount serves a handler for each store, behind the checks of Host and Origin. Call it before serving.
 // pattern is an http.ServeMux pattern with no host, such as "/mcp" or "/". Under /stores/NAME the handler sees paths without that prefix.
 //
 // The store acts as the operator, so the handler must authenticate, as with store.WithToken(Bearer(r)).
-// Its calls count in the metrics and reach the webhook.
+// Its calls count in the metrics, and their integrity errors reach the webhook.
 func (s *Server) Mount(pattern string, handler func(store *memvouch.Store) http.Handler) {
 	for _, t := range s.tenants {
 		t.mounts.Handle(pattern, handler(t.store))
@@ -148,4 +155,8 @@ func (s *Server) Serve(ctx context.Context, l net.Listener, config *tls.Config) 
 }
 
 // Close stops the webhook, after one last try at what it holds.
-func (s *Server) Close() { s.webhook.close() }
+func (s *Server) Close() {
+	if s.webhook != nil {
+		s.webhook.close()
+	}
+}

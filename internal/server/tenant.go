@@ -30,6 +30,7 @@ type tenant struct {
 	own     *http.ServeMux
 	mounts  *http.ServeMux
 	callers callers
+	announced
 }
 
 func newTenant(s *Server, name string, store *memvouch.Store) (*tenant, error) {

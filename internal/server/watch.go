@@ -23,7 +23,7 @@ func (t *tenant) startCounts() {
 	}
 }
 
-// watch turns the outcome of a call, from any surface of this server, into metrics and events.
+// watch turns the outcome of a call, from any surface of this server, into metrics and alarms.
 func (t *tenant) watch(op string, in, out any, err error) {
 	if err != nil {
 		t.watchRefusal(op, err)
@@ -40,20 +40,27 @@ func (t *tenant) watch(op string, in, out any, err error) {
 		}
 	case *api.ImportReport:
 		if rows, ok := in.(*api.Rows); ok && !rows.DryRun {
-			t.watchImport(out)
+			t.metrics.add(writes, out.Stored, t.name, "stored")
+			t.metrics.add(writes, out.Quarantined, t.name, "quarantined")
 		}
 	case *api.Recalled:
 		t.metrics.add(withheld, out.WithheldCount, t.name)
 	case *api.Page:
 		t.metrics.add(withheld, out.WithheldCount, t.name)
 	case *api.Audit:
-		if out.OK {
-			t.metrics.add(audits, 1, t.name, "ok")
-		} else {
-			t.metrics.add(audits, 1, t.name, "damaged")
-			t.alarm(op)
-		}
+		t.watchAudit(op, out)
+	case *api.Gates:
+		t.watchAudit(op, &out.Consistency)
 	}
+}
+
+func (t *tenant) watchAudit(op string, audit *api.Audit) {
+	if audit.OK {
+		t.metrics.add(audits, 1, t.name, "ok")
+		return
+	}
+	t.metrics.add(audits, 1, t.name, "damaged")
+	t.alarm(op)
 }
 
 func (t *tenant) watchRefusal(op string, err error) {
@@ -67,33 +74,17 @@ func (t *tenant) watchRefusal(op string, err error) {
 	}
 }
 
-func (t *tenant) alarm(op string) {
-	t.metrics.add(integrityErrors, 1, t.name)
-	t.webhook.announce("integrity.error", "", eventData{Store: t.name, Op: op})
-}
-
 func (t *tenant) watchWrite(m *api.Memory) {
-	var codes []string
 	for _, r := range m.Reasons {
+		mode := "enforce"
 		if r.Observed {
-			t.metrics.add(findings, 1, t.name, r.Code, "observe")
-		} else {
-			t.metrics.add(findings, 1, t.name, r.Code, "enforce")
-			codes = append(codes, r.Code)
+			mode = "observe"
 		}
+		t.metrics.add(findings, 1, t.name, r.Code, mode)
 	}
-	if m.Status != api.Quarantined {
-		t.metrics.add(writes, 1, t.name, "stored")
-		return
+	outcome := "stored"
+	if m.Status == api.Quarantined {
+		outcome = "quarantined"
 	}
-	t.metrics.add(writes, 1, t.name, "quarantined")
-	t.webhook.announce("case.opened", m.Case, eventData{Store: t.name, Case: m.Case, Memory: m.ID, Writer: m.Writer, Codes: codes})
-}
-
-func (t *tenant) watchImport(report *api.ImportReport) {
-	t.metrics.add(writes, report.Stored, t.name, "stored")
-	t.metrics.add(writes, report.Quarantined, t.name, "quarantined")
-	if report.Quarantined > 0 {
-		t.webhook.announce("case.opened", report.Import, eventData{Store: t.name, Import: report.Import})
-	}
+	t.metrics.add(writes, 1, t.name, outcome)
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/hmac"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
@@ -24,10 +23,7 @@ import (
 const (
 	webhookTries   = 10 // over about eight minutes
 	webhookTimeout = 10 * time.Second
-	lastTryTimeout = 3 * time.Second
-	maxPending     = 256
-	maxAnnounced   = 10_000
-	repeatAfter    = 10 * time.Minute // for the same case, or the same store's integrity errors
+	maxPending     = 32
 	minSecret      = 16
 )
 
@@ -50,12 +46,11 @@ type eventData struct {
 	Op     string   `json:"op,omitempty"`
 	Case   string   `json:"case,omitempty"`
 	Memory string   `json:"memory,omitempty"`
-	Import string   `json:"import,omitempty"`
 	Writer string   `json:"writer,omitempty"`
 	Codes  []string `json:"codes,omitempty"`
 }
 
-// A sender delivers events in the background. A nil one does nothing.
+// A sender delivers events in the background.
 type sender struct {
 	Webhook
 	key      []byte
@@ -65,12 +60,13 @@ type sender struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 	stopping chan struct{}
+	stopOnce sync.Once
+	polling  sync.WaitGroup // those who may still send
 	running  sync.WaitGroup
 
-	mu        sync.Mutex
-	stopped   bool
-	pending   map[string]int // by type, so that a flood of cases cannot crowd out an integrity error
-	announced map[[3]string]time.Time
+	mu      sync.Mutex
+	stopped bool
+	pending map[string]int // by type, so that a flood of cases cannot crowd out an integrity error
 }
 
 func newSender(w Webhook, m *metrics, log *slog.Logger) (*sender, error) {
@@ -89,36 +85,24 @@ func newSender(w Webhook, m *metrics, log *slog.Logger) (*sender, error) {
 		return nil, fault.New(fault.Invalid, "the webhook needs a secret of %d bytes or more; set MEMVOUCH_WEBHOOK_SECRET to whsec_ and the output of `openssl rand -base64 32`", minSecret)
 	}
 	s := &sender{
-		Webhook: w, key: key, metrics: m, log: log, stopping: make(chan struct{}), pending: map[string]int{}, announced: map[[3]string]time.Time{},
+		Webhook: w, key: key, metrics: m, log: log, stopping: make(chan struct{}), pending: map[string]int{},
 		client: &http.Client{Timeout: webhookTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s, nil
 }
 
-// announce never waits, and sends nothing if it lately announced the same subject.
-func (s *sender) announce(kind, subject string, data eventData) {
-	if s == nil {
-		return
-	}
-	now, about := time.Now(), [3]string{kind, data.Store, subject}
+// send never waits, and reports whether there was room. Servers that share a store give one case the same id.
+func (s *sender) send(kind, id string, data eventData) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if now.Sub(s.announced[about]) < repeatAfter {
-		return
-	}
 	if s.stopped || s.pending[kind] >= maxPending {
-		s.metrics.add(deliveries, 1, "dropped")
-		return
+		return false
 	}
-	if len(s.announced) >= maxAnnounced {
-		clear(s.announced)
-	}
-	s.announced[about] = now
 	s.pending[kind]++
 	s.running.Go(func() {
 		result := "delivered"
-		if !s.deliver(event{kind, now.UTC(), data}) {
+		if !s.deliver("msg_"+id, event{kind, time.Now().UTC(), data}) {
 			result = "dropped"
 			s.log.Error("the webhook did not take an event", "type", kind, "store", data.Store)
 		}
@@ -127,14 +111,15 @@ func (s *sender) announce(kind, subject string, data eventData) {
 		defer s.mu.Unlock()
 		s.pending[kind]--
 	})
+	return true
 }
 
-func (s *sender) deliver(e event) bool {
+func (s *sender) deliver(id string, e event) bool {
 	body, err := json.Marshal(e)
 	if err != nil {
 		return false
 	}
-	id, delay := "msg_"+rand.Text(), cmp.Or(s.Delay, time.Second)
+	delay := cmp.Or(s.Delay, time.Second)
 	for range webhookTries - 1 {
 		if s.post(id, body) {
 			return true
@@ -170,16 +155,12 @@ func (s *sender) post(id string, body []byte) bool {
 }
 
 func (s *sender) close() {
-	if s == nil {
-		return
-	}
+	defer s.cancel()
+	defer time.AfterFunc(webhookTimeout, s.cancel).Stop()
+	s.stopOnce.Do(func() { close(s.stopping) })
+	s.polling.Wait()
 	s.mu.Lock()
-	if !s.stopped {
-		s.stopped = true
-		close(s.stopping)
-	}
+	s.stopped = true
 	s.mu.Unlock()
-	defer time.AfterFunc(lastTryTimeout, s.cancel).Stop()
 	s.running.Wait()
-	s.cancel()
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/memvouch/memvouch"
 	"github.com/memvouch/memvouch/internal/fault"
 )
 
@@ -22,7 +24,7 @@ type delivery struct{ id, body string }
 
 // receiver checks signatures, and fails its first few deliveries.
 func receiver(t *testing.T, failures int32) (Webhook, chan delivery) {
-	got := make(chan delivery, 2*webhookTries)
+	got := make(chan delivery, 4*maxPending)
 	var seen atomic.Int32
 	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		d := delivery{r.Header.Get("Webhook-Id"), string(must(io.ReadAll(r.Body)))}
@@ -39,13 +41,47 @@ func receiver(t *testing.T, failures int32) (Webhook, chan delivery) {
 	return Webhook{URL: s.URL, Secret: "whsec_" + base64.StdEncoding.EncodeToString([]byte(hookKey)), Delay: time.Microsecond}, got
 }
 
+// settle announces the new cases, and waits until they are delivered.
+func (w *world) settle() {
+	w.tenants[""].announceCases(w.t.Context())
+	w.webhook.running.Wait()
+}
+
+func TestWebhookAnnouncesEveryCaseFromAnyProcess(t *testing.T) {
+	hook, got := receiver(t, 0)
+	w := newWorld(t, Config{})
+	open := func(n int) {
+		_, err := w.store.Remember(t.Context(), memvouch.Write{Text: poison, Origin: memvouch.External, Source: fmt.Sprintf("https://example.com/%d", n)})
+		if !errors.Is(err, memvouch.ErrQuarantined) {
+			t.Fatal(err)
+		}
+	}
+	open(-1) // before the server starts
+	w.Server = must(New(Config{Stores: w.config.Stores, Webhook: hook}))
+	const cases = maxPending + 5
+	for n := range cases {
+		open(n)
+	}
+	w.settle()
+	w.Close()
+	ids := map[string]bool{}
+	for total := len(got); len(got) > 0; {
+		if ids[(<-got).id] = true; total != cases {
+			t.Fatalf("%d events, want %d", total, cases)
+		}
+	}
+	if len(ids) != cases {
+		t.Errorf("%d ids, want %d", len(ids), cases)
+	}
+}
+
 func TestWebhookAnnouncesEachThingOnce(t *testing.T) {
 	hook, got := receiver(t, 2)
 	w := newWorld(t, Config{Webhook: hook})
 	bot := w.as(w.add("bot", "agent"))
 	id := bot.do("POST /v1/memories", `{"text":`+quote(poison)+`}`).want(202).field("case")
 	bot.do("POST /v1/memories", `{"text":`+quote(poison+" today")+`}`).want(202, id)
-	w.webhook.running.Wait()
+	w.settle()
 	if len(got) != 3 {
 		t.Fatalf("%d tries, want two failures and a success", len(got))
 	}
@@ -61,7 +97,7 @@ func TestWebhookAnnouncesEachThingOnce(t *testing.T) {
 	w.tamper("account 1111", "account 6666")
 	w.do("GET /v1/memories/"+id, "").want(500)
 	w.do("GET /v1/memories/"+id, "").want(500)
-	w.webhook.running.Wait()
+	w.Close()
 	if len(got) != 1 || !strings.Contains((<-got).body, `"type":"integrity.error"`) {
 		t.Error("want one integrity error")
 	}
