@@ -53,6 +53,9 @@ type Server struct {
 	webhook  *sender // nil if there is none
 	inFlight atomic.Int64
 	bodies   *semaphore.Weighted
+
+	streams    context.Context // ends when the server begins to stop
+	endStreams context.CancelFunc
 }
 
 // New makes a server. The caller keeps the stores, and closes them after it.
@@ -68,6 +71,7 @@ func New(c Config) (*Server, error) {
 		c.Now = time.Now
 	}
 	s := &Server{config: c, tenants: map[string]*tenant{}, metrics: newMetrics(), bodies: semaphore.NewWeighted(bodyBudget)}
+	s.streams, s.endStreams = context.WithCancel(context.Background())
 	var err error
 	for name, store := range c.Stores {
 		if s.tenants[name], err = newTenant(s, name, store); err != nil {
@@ -145,6 +149,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener, config *tls.Config) 
 		return err
 	case <-ctx.Done():
 	}
+	s.endStreams()
 	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()
 	if err := h.Shutdown(patience); !errors.Is(err, context.DeadlineExceeded) {

@@ -151,6 +151,23 @@ func TestAStopFinishesRequestsInFlight(t *testing.T) {
 	}
 }
 
+func TestAStopEndsEventStreams(t *testing.T) {
+	w := newWorld(t, Config{})
+	ctx, stop := context.WithCancel(t.Context())
+	w.Mount("/events", func(*memvouch.Store) http.Handler {
+		return http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			stop()
+			<-r.Context().Done()
+		})
+	})
+	l, ended := must(net.Listen("tcp", "127.0.0.1:0")), make(chan error)
+	go func() { ended <- w.Serve(ctx, l, nil) }()
+	w.do("GET /events", "", "Accept", "text/event-stream").want(200)
+	if err := <-ended; err != nil {
+		t.Error(err)
+	}
+}
+
 type closing struct {
 	net.Listener
 	closed chan bool

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"net/http"
 	"reflect"
@@ -63,15 +64,24 @@ func newTenant(s *Server, name string, store *memvouch.Store) (*tenant, error) {
 		t.own.Handle(path, m)
 	}
 	t.own.HandleFunc("/v1/", noRoute)
-	t.own.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		if _, pattern := t.mounts.Handler(r); pattern == "" {
-			noRoute(w, r)
-			return
-		}
-		r.Body = http.MaxBytesReader(w, r.Body, route.MaxBody)
-		t.mounts.ServeHTTP(w, r)
-	})
+	t.own.HandleFunc("/", t.serveMounted)
 	return t, nil
+}
+
+func (t *tenant) serveMounted(w http.ResponseWriter, r *http.Request) {
+	if _, pattern := t.mounts.Handler(r); pattern == "" {
+		noRoute(w, r)
+		return
+	}
+	// An event stream never ends by itself, and would hold up a stop.
+	if r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		defer context.AfterFunc(t.streams, cancel)()
+		r = r.WithContext(ctx)
+	}
+	r.Body = http.MaxBytesReader(w, r.Body, route.MaxBody)
+	t.mounts.ServeHTTP(w, r)
 }
 
 func (t *tenant) ServeHTTP(w http.ResponseWriter, r *http.Request) { t.own.ServeHTTP(w, r) }

@@ -43,7 +43,10 @@ func receiver(t *testing.T, failures int32) (Webhook, chan delivery) {
 
 // settle announces the new cases, and waits until they are delivered.
 func (w *world) settle() {
-	w.tenants[""].announceCases(w.t.Context())
+	t := w.tenants[""]
+	t.announceCases(w.t.Context())
+	t.casesMu.Lock() // against the server's own poll
+	defer t.casesMu.Unlock()
 	w.webhook.running.Wait()
 }
 
