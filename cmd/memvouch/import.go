@@ -17,7 +17,7 @@ import (
 func init() { register(groupTransfer, importCommand) }
 
 // importGCPercent trades some time for memory: an import's heap grows with its rows, and Go would let it double.
-const importGCPercent = 25
+const importGCPercent = 10
 
 func importCommand(a *app) *cobra.Command {
 	var o memvouch.ImportOptions
