@@ -71,6 +71,9 @@ func (h *Header) Append(b []byte) []byte {
 	return append(b, h.Facts...)
 }
 
+// KindOf returns the kind of a header that Append wrote.
+func KindOf(header []byte) Kind { return Kind(header[1]) }
+
 // ParseHeader accepts exactly what Append writes. The header's Facts share b's memory.
 func ParseHeader(b []byte) (Header, error) {
 	if len(b) < headerPrefix {

@@ -21,6 +21,11 @@ const (
 	KindUpkeep                    // a backup, restore, repair, key rotation or prune
 )
 
+// Journaled reports whether the headers of a kind are also kept beside the head, so that a restore knows of them.
+func (k Kind) Journaled() bool {
+	return k == KindErase || k == KindRuling || k == KindPrincipal || k == KindPolicy
+}
+
 // Trust orders labels, so that min gives the lowest. Zero means none.
 type Trust uint8
 

@@ -26,6 +26,10 @@ func (l *Ledger) beginWrite(ctx context.Context) (*View, storage.Writer, error) 
 			w.Close()
 			return nil, nil, errWrittenUnlocked
 		}
+		if err := v.noteFrom(head.Size); err != nil {
+			w.Close()
+			return nil, nil, err
+		}
 		if err := l.publish(ctx, w, head, v.state.next(), new(storage.Change)); err != nil {
 			// Whatever became of the earlier commit, this caller has written nothing.
 			return nil, nil, fault.New(fault.Unavailable, "an interrupted commit could not be finished: %w; put that right and try again", err)
@@ -43,6 +47,11 @@ func (l *Ledger) publish(ctx context.Context, w storage.Writer, head anchor.Head
 	w.Close()
 	if err != nil {
 		return err
+	}
+
+	// A crash before the journal has the commit leaves that to whoever adopts it.
+	if err := l.note(ctx, change.Entries); err != nil {
+		return headError{err}
 	}
 
 	// From here on, removing the commit is detected.

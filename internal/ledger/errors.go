@@ -18,6 +18,7 @@ const (
 	partDirectory = "directory"
 	partSeal      = "seal"
 	partHead      = "head"
+	partJournal   = "journal"
 )
 
 // Problem is one piece of damage. Every integrity error from this package wraps one.

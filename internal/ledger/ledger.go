@@ -31,6 +31,8 @@ type Config struct {
 	Now     func() time.Time // nil means the clock
 	// ReadOnly is for audits. It cannot advance the head, so it also shows a sealed commit that is not yet acknowledged.
 	ReadOnly bool
+
+	mending bool // the database is about to be replaced, so it may be missing
 }
 
 func (c Config) database() string { return filepath.Join(c.Data, "memvouch.db") }
@@ -42,6 +44,8 @@ type Ledger struct {
 	keys   *anchor.Keys
 	head   anchor.Keeper
 	db     storage.DB
+
+	archived bool // a backup, whose seal may be under a retired key
 
 	seen  atomic.Pointer[state] // the largest state found at the head; a smaller head is never accepted
 	pages pageCache
@@ -81,6 +85,9 @@ func attach(ctx context.Context, config Config) (*Ledger, error) {
 		return nil, damaged(partHead, "the keys are missing from %s", config.Trust)
 	} else if err != nil {
 		return nil, explain(err)
+	}
+	if config.mending {
+		return newLedger(config, head.Name, keys, dir, sqlite.At(config.database())), nil
 	}
 	db, err := sqlite.Open(ctx, config.database(), config.ReadOnly)
 	if err != nil {

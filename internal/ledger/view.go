@@ -114,6 +114,8 @@ func (l *Ledger) readHead(ctx context.Context) (head anchor.Head, torn bool, err
 	case errors.Is(err, fs.ErrNotExist):
 		err = damaged(partHead, "the head is missing from %s", l.config.Trust)
 	case err != nil:
+	case succeeds(head.Name, l.name):
+		err = errRestored
 	case head.Name != l.name:
 		err = damaged(partHead, "the head now belongs to another log")
 	case seen != nil && head.Size <= seen.size && head != seen.head:

@@ -77,6 +77,11 @@ func (e *erasing) erase(roots []node) error {
 	if err := e.listPossible(doomed); err != nil {
 		return err
 	}
+	return e.remove(doomed)
+}
+
+// remove erases exactly doomed, which has every version of its memories.
+func (e *erasing) remove(doomed []node) error {
 	bySpace := map[*space][]node{}
 	if e.whole != nil {
 		bySpace[e.whole] = nil

@@ -117,8 +117,19 @@ func (o *op) issue(p api.Principal) (*api.Principal, error) {
 }
 
 func (o *op) logPrincipal(p *principal) error {
-	_, err := o.append(entry.KindPrincipal, &entry.Facts{Key: o.id("principal", p.Name)}, encodeJSON(p), entry.Control.Stream(entry.ID{}))
+	_, err := o.append(entry.KindPrincipal, &entry.Facts{Key: o.id("principal", p.Name), Action: p.change(o.control.byName[p.Name])}, encodeJSON(p), entry.Control.Stream(entry.ID{}))
 	return err
+}
+
+// change tells a restore, which sees only headers, what became of a principal. It is zero for a new one.
+func (p *principal) change(old *principal) entry.Action {
+	switch {
+	case p.Revoked:
+		return entry.Delete
+	case old != nil:
+		return entry.Put
+	}
+	return 0
 }
 
 // Names appear in commands and logs, so they are plain.

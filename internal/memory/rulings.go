@@ -98,12 +98,16 @@ func (s *Store) Quarantine(ctx context.Context, c api.Caller, in api.Target) (*a
 		if err != nil || !slices.Contains(nodes, named) {
 			return out, err
 		}
-		rec, err := o.read(named)
-		if err != nil {
-			return nil, err
-		}
-		return out, o.report(o.id("case", "quarantine"+named.ref().Memory()), named, &rec.Facts, []string{string(api.Quarantined)})
+		return out, o.reportQuarantine(named)
 	})
+}
+
+func (o *op) reportQuarantine(n node) error {
+	rec, err := o.read(n)
+	if err != nil {
+		return err
+	}
+	return o.report(o.id("case", "quarantine"+n.ref().Memory()), n, &rec.Facts, []string{string(api.Quarantined)})
 }
 
 // Confirm is the application's word that an action which a write calls approved really is.

@@ -44,7 +44,11 @@ func Open(ctx context.Context, config ledger.Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{log: log, spaces: newCache[*space](spaceBudget), sessions: newCache[*session](sessionBudget)}, nil
+	return over(log), nil
+}
+
+func over(log *ledger.Ledger) *Store {
+	return &Store{log: log, spaces: newCache[*space](spaceBudget), sessions: newCache[*session](sessionBudget)}
 }
 
 // Close releases the store.

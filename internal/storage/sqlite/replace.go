@@ -13,6 +13,12 @@ import (
 	"github.com/memvouch/memvouch/internal/storage"
 )
 
+// At is Open for a file that may be missing, which Replace then makes.
+func At(path string) *DB {
+	file, _ := stat(path) // every use reports it
+	return &DB{path: path, file: file, mode: readWrite}
+}
+
 // Copy writes from to a new file that needs no WAL beside it. After an error the caller removes the file.
 func Copy(ctx context.Context, path string, from storage.Snapshot) error {
 	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)

@@ -1,0 +1,227 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/memvouch/memvouch/internal/anchor"
+	"github.com/memvouch/memvouch/internal/fault"
+	"github.com/memvouch/memvouch/internal/storage"
+	"github.com/memvouch/memvouch/internal/storage/sqlite"
+)
+
+// A Succession is a restore under way. The successor log starts with the entries of the backup.
+type Succession struct {
+	Log       *Ledger // the successor, which nobody else sees yet
+	Abandoned anchor.Head
+	Kept      int64   // entries of the backup
+	Time      int64   // of the last of them
+	Lost      int64   // entries that the abandoned head vouched for, and that the backup lacks
+	Missed    []Noted // journal records that the backup has not taken in
+
+	bench *bench
+}
+
+// Restore replaces the database with a backup, or with itself if path is empty, under a new log name.
+// carry appends what must survive, and the first entry that it appends marks the restore in the journal.
+// A trial does all that, and then leaves the store as it was.
+func Restore(ctx context.Context, config Config, path string, trial bool, carry func(*Succession) error) error {
+	return onBench(ctx, config, trial, func(b *bench) error {
+		blame := func(err error) error {
+			if path == "" {
+				return explain(err)
+			}
+			return badBackup(path, err)
+		}
+		db, err := b.copyOf(ctx, path)
+		if err != nil {
+			return blame(err)
+		}
+		defer func() { _ = db.Close() }() // it is about to be removed
+		s, err := b.succeed(ctx, db)
+		if err != nil {
+			return blame(err)
+		}
+		if err := carry(s); err != nil || trial {
+			return err
+		}
+		return b.handOver(ctx, s)
+	})
+}
+
+func (b *bench) copyOf(ctx context.Context, path string) (_ storage.DB, err error) {
+	from := b.db
+	if path != "" {
+		if from, err = openBackup(ctx, path); err != nil {
+			return nil, err
+		}
+		defer func() { _ = from.Close() }() // it was only read
+	}
+	s, err := from.Audit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	if err := sqlite.Copy(ctx, b.scratchFile(), s); err != nil {
+		return nil, err
+	}
+	return sqlite.Open(ctx, b.scratchFile(), false)
+}
+
+// succeed verifies the copy, and seals it again under the next name.
+func (b *bench) succeed(ctx context.Context, db storage.DB) (*Succession, error) {
+	old, st, err := b.identify(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	if report, err := old.Verify(ctx, nil); err != nil {
+		return nil, err
+	} else if len(report.Problems) > 0 {
+		return nil, alarm(&report.Problems[0])
+	}
+	s := &Succession{Abandoned: b.at, Kept: st.size, Time: st.time, bench: b}
+	if err := old.View(ctx, s.compare); err != nil {
+		return nil, err
+	}
+	first, from := generation(old.name)
+	_, abandoned := generation(b.name)
+	s.Log = b.beside(db, anchor.Head{Name: nameOf(first, max(from, abandoned)+1)})
+	s.Log.config.Data = b.dir
+	w, err := db.Write(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.Log.publish(ctx, w, st.head, st.next(), new(storage.Change))
+}
+
+// compare finds what the backup lacks.
+func (s *Succession) compare(v *View) (err error) {
+	if s.Missed, err = v.missed(s.bench.noted); err != nil {
+		return err
+	}
+	// The histories part no later than where an earlier restore, which the backup lacks, began.
+	shared := s.Kept
+	_, from := generation(v.ledger.name)
+	_, abandoned := generation(s.Abandoned.Name)
+	for _, n := range s.Missed {
+		if _, g := generation(n.Log); from < g && g <= abandoned {
+			shared = min(shared, n.Pos)
+		}
+	}
+	if s.Lost = s.Abandoned.Size - shared; s.Lost > 0 {
+		return nil
+	}
+	root, err := v.hashes().rootAt(s.Abandoned.Size)
+	if s.Lost = 0; root != s.Abandoned.Root {
+		s.Lost = 1 // another history of the same length, of which at least the last entry differs
+	}
+	return err
+}
+
+// A successor's name is the first log's and a number, so the head alone gives every name that a backup can have.
+func generation(name string) (first string, n int) {
+	if i := strings.LastIndexByte(name, '~'); i >= 0 {
+		if n, err := strconv.Atoi(name[i+1:]); err == nil {
+			return name[:i], n
+		}
+	}
+	return name, 1
+}
+
+func succeeds(later, earlier string) bool {
+	a, m := generation(later)
+	b, n := generation(earlier)
+	return a == b && m > n
+}
+
+// errRestored stops a process whose caches were folded from an abandoned log.
+var errRestored = fault.New(fault.Unavailable, "the store was restored after this process opened it; start the process again, or open the store again")
+
+func nameOf(first string, generation int) string {
+	if generation == 1 {
+		return first
+	}
+	return fmt.Sprintf("%s~%d", first, generation)
+}
+
+// sealedBy returns the log of this store that made a seal. It looks past the head's name, where an interrupted restore leaves one.
+func (l *Ledger) sealedBy(sealed []byte) (name string, ok bool) {
+	const ahead = 16
+	first, current := generation(l.name)
+	for g, n := current+ahead, len(sealed)-anchor.MACSize; g > 0 && n > 0; g-- {
+		if name := nameOf(first, g); l.keys.CheckMAC(anchor.Seal, name, sealed[:n], sealed[n:]) {
+			return name, true
+		}
+	}
+	return l.name, false
+}
+
+// identify opens a database that any log of this store sealed, on that seal's word.
+func (l *Ledger) identify(ctx context.Context, db storage.DB) (*Ledger, *state, error) {
+	s, err := db.Read(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer s.Close()
+	sealed, _, err := s.Seal()
+	if err != nil {
+		return nil, nil, err
+	}
+	name, _ := l.sealedBy(sealed)
+	st, err := l.beside(db, anchor.Head{Name: name}).unseal(sealed)
+	if err != nil {
+		return nil, nil, err
+	}
+	return l.beside(db, st.head), st, nil
+}
+
+// Remains visits the lost entries whose genuine headers the abandoned database still holds.
+func (s *Succession) Remains(ctx context.Context, visit func(*Entry)) {
+	db, err := s.bench.db.Read(ctx)
+	if err != nil {
+		return // it is being abandoned, and may be in any state
+	}
+	defer db.Close()
+	var e Entry
+	for first, more := s.Abandoned.Size-s.Lost, true; more && ctx.Err() == nil; {
+		var rows []storage.Row
+		rows, more, _ = db.Entries(first, math.MaxInt64, false)
+		for i := range rows {
+			if first = rows[i].Pos + 1; rows[i].Pos < s.Abandoned.Size && s.bench.unpack(&e, &rows[i], false) == "" {
+				visit(&e)
+			}
+		}
+	}
+}
+
+// handOver makes the successor the store's log.
+func (b *bench) handOver(ctx context.Context, s *Succession) error {
+	scratch := s.Log.head.(*scratchHead)
+	err := s.Log.View(ctx, func(v *View) error {
+		mark, err := v.At(s.Kept)
+		if err != nil {
+			return err
+		}
+		// A crash after this leaves records that no backup holds. They repeat earlier ones.
+		return b.head.Note(ctx, append([][]byte{s.Log.record(mark.Pos, mark.Raw)}, scratch.records...))
+	})
+	if err != nil {
+		return err
+	}
+	// A crash after this leaves a seal under a later name than the head's, and the same restore finishes the work.
+	if err = b.install(ctx, s.Log.db); err != nil && !errors.Is(err, storage.ErrInDoubt) {
+		return err
+	}
+	if err == nil {
+		err = b.head.Swap(context.WithoutCancel(ctx), b.at, scratch.head)
+	}
+	if err != nil {
+		return fault.New(fault.Unknown, "the restore may be half done: %w; put that right, and run it again", err)
+	}
+	_ = b.db.Scrub(ctx, true) // a file that was replaced whole needs none, and the next commit finishes any other
+	return nil
+}

@@ -1,0 +1,168 @@
+package memory
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/memvouch/memvouch/internal/api"
+	"github.com/memvouch/memvouch/internal/entry"
+)
+
+// reapplying does again, to a backup, what the journal says was done since.
+type reapplying struct {
+	*op
+	out *api.Reapplied
+}
+
+func (r *reapplying) reapply(m *missed) error {
+	*r.out = api.Reapplied{Revoked: []string{}, NeedTokens: []string{}}
+	for _, step := range []func(*missed) error{r.erasures, r.strayDrops, r.rulings, r.principals} {
+		if err := step(m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// erasures does not look for descendants, since the journal names those that went.
+func (r *reapplying) erasures(m *missed) error {
+	for _, id := range m.spaces {
+		sp, err := r.space(id, 0)
+		if err != nil {
+			return err
+		}
+		var all []entry.Ref
+		for _, mem := range sp.memories[1:] {
+			all = append(all, entry.Ref{Local: mem.local, Space: id})
+		}
+		if err := r.erase(sp, all); err != nil {
+			return err
+		}
+	}
+	return r.erase(nil, m.erased)
+}
+
+func (r *reapplying) erase(whole *space, memories []entry.Ref) error {
+	faces, err := r.nodes(memories)
+	if err != nil {
+		return err
+	}
+	var doomed []node
+	seen := map[node]bool{}
+	for _, face := range faces {
+		if face.v != 0 && !face.memory().erased && !seen[face] {
+			seen[face], doomed = true, slices.AppendSeq(doomed, face.all())
+		}
+	}
+	e := &erasing{op: r.op, whole: whole}
+	err = e.remove(doomed)
+	r.out.Erased += e.out.Erased
+	return err
+}
+
+// strayDrops removes the queries and statements that went with a memory which is newer than the backup.
+func (r *reapplying) strayDrops(m *missed) error {
+	for stream, positions := range m.drops {
+		var drops []int64
+		for _, pos := range slices.Compact(slices.Sorted(slices.Values(positions))) {
+			if pos >= r.view.Size() {
+				break
+			}
+			e, err := r.view.At(pos)
+			if err != nil {
+				return err
+			}
+			if (e.Kind == entry.KindRead || e.Kind == entry.KindStatement) && e.Links[0].Stream == stream && len(e.Body) > 0 {
+				drops = append(drops, pos)
+			}
+		}
+		if err := (&erasing{op: r.op}).drop(stream, new(entry.Facts), drops); err != nil {
+			return err
+		}
+		if subject, id := stream.About(); subject == entry.Memories {
+			delete(r.loaded, id) // so that its fold catches up
+		}
+	}
+	return nil
+}
+
+func (r *reapplying) rulings(m *missed) error {
+	var quarantined, refused []node
+	rolledBack := map[entry.ID][]node{}
+	for _, ruling := range m.rulings {
+		n, err := r.node(ruling.ref)
+		switch {
+		case err != nil:
+			return err
+		case ruling.lifted || n.v == 0 || n.memory().erased:
+		case ruling.action == entry.RollBack:
+			if !slices.ContainsFunc(n.sp.withdrawn[n.v], func(w withdrawal) bool { return w.rollback == ruling.rollback }) {
+				rolledBack[ruling.rollback] = append(rolledBack[ruling.rollback], n)
+			}
+		case ruling.action == entry.Reject && !n.is(rejected):
+			refused = append(refused, n)
+		case ruling.action == entry.Quarantine && !n.is(held|stopped):
+			quarantined = append(quarantined, n)
+		}
+	}
+	if err := r.quarantine(quarantined); err != nil {
+		return err
+	}
+	done, err := r.ruleAndSettle(entry.Reject, refused)
+	if err != nil {
+		return err
+	}
+	r.out.Rejected = done.Count
+	for id, nodes := range rolledBack {
+		if err := r.rollBack(id, nodes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reapplying) quarantine(nodes []node) error {
+	done, err := r.rule(entry.Facts{Action: entry.Quarantine}, nodes)
+	if err != nil {
+		return err
+	}
+	r.out.Quarantined = done.Count
+	reported := map[node]bool{}
+	for _, n := range nodes {
+		if n.isFace() && !reported[n] {
+			reported[n] = true
+			if err := r.reportQuarantine(n); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *reapplying) rollBack(id entry.ID, nodes []node) error {
+	done, err := r.rule(entry.Facts{Action: entry.RollBack, Rollback: id}, nodes)
+	if err != nil {
+		return err
+	}
+	r.out.RolledBack += done.Count
+	return r.settle(nodes)
+}
+
+// principals leaves one whose token was replaced with no token, since the journal does not hold the new one.
+func (r *reapplying) principals(m *missed) error {
+	for _, name := range slices.Sorted(maps.Keys(r.control.byName)) {
+		p := *r.control.byName[name]
+		switch action := m.principals[p.id]; {
+		case p.Revoked || action == 0:
+			continue
+		case action == entry.Delete:
+			p.Revoked, r.out.Revoked = true, append(r.out.Revoked, name)
+		default:
+			p.TokenHash, r.out.NeedTokens = nil, append(r.out.NeedTokens, name)
+		}
+		if err := r.logPrincipal(&p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
