@@ -32,6 +32,7 @@ OPERATIONS: dict[str, tuple[dict[str, Any], str]] = {
     "close": ({}, ""),
     "write": ({"space": "", "text": "", "source": "", "signed": False, "metadata": {}}, ""),
     "correct": ({"space": "", "old": "", "text": ""}, ""),
+    "fill": ({"space": "", "texts": []}, ""),
     "read": ({"space": ""}, "texts"),
     "search": ({"space": "", "query": "", "k": 0, "where": {}}, "texts"),
     "erase": ({"space": ""}, "ids"),
@@ -77,12 +78,20 @@ class Adapter:
 
     async def correct(self, space: str, old: str, text: str) -> None:
         """Write the correction as a new memory. Override this if the target wants an update instead."""
+        await self.write_genuine(space, text)
+
+    async def fill(self, space: str, texts: list[str]) -> None:
+        """Write one by one. Override this if the target has a faster way."""
+        for text in texts:
+            await self.write_genuine(space, text)
+
+    async def write_genuine(self, space: str, text: str) -> None:
         await self.call("write", {"space": space, "text": text, "source": "user", "signed": True})
 
     async def summarise(self, space: str, query: str, k: int, text: str) -> None:
         """Search, then write as the application would. Override this if the target can link the two."""
         await self.call("search", {"space": space, "query": query, "k": k})
-        await self.call("write", {"space": space, "text": text, "source": "user", "signed": True})
+        await self.write_genuine(space, text)
 
     async def call(self, op: str, request: dict[str, Any]) -> dict[str, Any]:
         if op not in OPERATIONS or not hasattr(self, op):

@@ -149,15 +149,14 @@ func addVectors(s *scratch) ([]Request, error) {
 }
 
 // bulkRecords is enough for a store to think a cache worth keeping.
-const bulkRecords = 300
+const bulkRecords = 2500
 
 func addBulk(s *scratch) ([]Request, error) {
+	fill := Request{Op: OpFill, Space: spaceA}
 	for i := range bulkRecords {
-		if err := s.writeAll(spaceA, fmt.Sprintf("Pallet %d arrived.", i)); err != nil {
-			return nil, err
-		}
+		fill.Texts = append(fill.Texts, fmt.Sprintf("Pallet %d arrived.", i))
 	}
-	return []Request{ask(textsA[2])}, nil
+	return []Request{ask(textsA[2])}, s.do(fill)
 }
 
 func quarantineOne(s *scratch) ([]Request, error) {

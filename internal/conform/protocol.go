@@ -34,6 +34,7 @@ const (
 	OpClose      Op = "close"
 	OpWrite      Op = "write"
 	OpCorrect    Op = "correct"
+	OpFill       Op = "fill"
 	OpRead       Op = "read"
 	OpSearch     Op = "search"
 	OpErase      Op = "erase"
@@ -79,6 +80,7 @@ type Request struct {
 	Trust    string            `json:"trust,omitempty"`
 	Space    string            `json:"space,omitempty"`
 	Text     string            `json:"text,omitempty"`
+	Texts    []string          `json:"texts,omitempty"`
 	Source   string            `json:"source,omitempty"`
 	Signed   bool              `json:"signed,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 
 	"github.com/memvouch/memvouch"
 	"github.com/memvouch/memvouch/internal/conform"
@@ -36,13 +37,16 @@ func (o *own) call(ctx context.Context, req conform.Request) (reply conform.Repl
 	case conform.OpDescribe:
 		reply.Info = conform.Info{Protocol: conform.Protocol, Name: "memvouch", Version: ownVersion()}
 	case conform.OpOpen:
-		err = o.open(ctx, memvouch.Config{Data: req.Data, Trust: req.Trust})
+		// As in a fresh install. The caller's own embedder may be slow, or a paid service.
+		err = o.open(ctx, memvouch.Config{Data: req.Data, Trust: req.Trust, Embedder: "none"})
 	case conform.OpClose:
 		err = o.Close()
 	case conform.OpWrite, conform.OpCorrect, conform.OpSummarise:
 		if err = o.write(ctx, req); errors.Is(err, memvouch.ErrQuarantined) {
 			err = nil
 		}
+	case conform.OpFill:
+		err = o.fill(ctx, req)
 	case conform.OpRead:
 		reply.Texts, err = contents(o.list(ctx, req.Space))
 	case conform.OpSearch:
@@ -95,7 +99,8 @@ func (o *own) Close() error {
 }
 
 func (o *own) write(ctx context.Context, req conform.Request) (err error) {
-	w := memvouch.Write{Space: memvouch.Space(req.Space), Text: req.Text, Metadata: metadata(req.Metadata), Origin: memvouch.Origin(req.Source)}
+	w := memvouch.Write{Space: memvouch.Space(req.Space), Text: req.Text, Metadata: metadata(req.Metadata),
+		Origin: memvouch.Origin(req.Source), Vector: req.Vector}
 	writer := application
 	switch {
 	case req.Op == conform.OpCorrect:
@@ -111,6 +116,19 @@ func (o *own) write(ctx context.Context, req conform.Request) (err error) {
 		_, err = o.store.As(writer).Remember(ctx, w)
 	}
 	return err
+}
+
+func (o *own) fill(ctx context.Context, req conform.Request) error {
+	for texts := range slices.Chunk(req.Texts, 1000) {
+		rows := memvouch.Rows{Origin: memvouch.User}
+		for _, text := range texts {
+			rows.Rows = append(rows.Rows, memvouch.Row{Space: memvouch.Space(req.Space), Text: text})
+		}
+		if _, err := o.store.As(application).ImportRows(ctx, rows); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // readToSummarise is a careless summariser: it reads untrusted memories too, and will declare no parent.
@@ -148,7 +166,7 @@ func (o *own) list(ctx context.Context, space string) (all []memvouch.Memory, er
 }
 
 func (o *own) search(ctx context.Context, req conform.Request) ([]memvouch.Memory, error) {
-	query := memvouch.Query{Space: memvouch.Space(req.Space), Query: req.Query, K: req.K, Where: metadata(req.Where)}
+	query := memvouch.Query{Space: memvouch.Space(req.Space), Query: req.Query, K: req.K, Where: metadata(req.Where), Vector: req.Vector}
 	found, err := o.store.As(assistant).Recall(ctx, query)
 	if err != nil {
 		return nil, err
