@@ -52,7 +52,9 @@ FILE may be - for standard input. Every row is screened, and running it again ad
 			if err := a.reply(report, func() { a.showImport(report, o.DryRun) }); err != nil {
 				return err
 			}
-			if report.Read > 0 && report.Rejected == report.Read {
+			if report.Read == 0 {
+				a.notef("warning: the file has no rows\n")
+			} else if report.Rejected == report.Read {
 				return fault.New(fault.Invalid, "every row was rejected; mend the lines above, or name the file's format with --format")
 			}
 			return nil
