@@ -1,0 +1,135 @@
+package anchor
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/memvouch/memvouch/internal/entry"
+	"github.com/memvouch/memvouch/internal/pg"
+)
+
+const (
+	headTable  = "CREATE TABLE IF NOT EXISTS @.head (one boolean PRIMARY KEY DEFAULT true CHECK (one), format bigint, name text, size bigint, root bytea)"
+	insertHead = "INSERT INTO @.head (format, name, size, root) VALUES ($1, $2, $3, $4)"
+	selectHead = "SELECT format, name, size, root FROM @.head"
+	swapHead   = "UPDATE @.head SET name = $4, size = $5, root = $6 WHERE name = $1 AND size = $2 AND root = $3 RETURNING one"
+
+	// The server ends a silent session, which frees the lock of a holder that froze or was cut off. A live one keeps talking.
+	lease     = "SET idle_session_timeout = '30s'"
+	heartbeat = 10 * time.Second
+
+	lockNotAvailable = "55P03"
+)
+
+// Shared is a Keeper in PostgreSQL, for servers on several machines.
+//
+// Its lock ends with its connection, perhaps before the holder notices. So the lock gives progress, and only Swap gives safety.
+type Shared struct{ *pg.Pool }
+
+// NewShared does not connect.
+func NewShared(url string) (*Shared, error) {
+	pool, err := pg.New(url)
+	if err != nil {
+		return nil, err
+	}
+	pool.Setup = func(ctx context.Context, c *pg.Conn) error { return c.Script(ctx, lease) }
+	return &Shared{pool}, nil
+}
+
+// Create writes the first head. The caller holds the lock and has found none.
+func (s *Shared) Create(head Head) error {
+	ctx := context.Background()
+	c, err := s.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	if err := c.Install(ctx, headTable); err != nil {
+		return err
+	}
+	return c.Send(ctx, pg.SQL(insertHead, pg.Int(Format), []byte(head.Name), pg.Int(head.Size), head.Root[:]))
+}
+
+// Read implements Keeper.
+func (s *Shared) Read(ctx context.Context) (head Head, torn bool, err error) {
+	found := fs.ErrNotExist
+	err = s.Do(ctx, pg.SQL(selectHead).Each(func(cells [][]byte) { head, found = parseHeadRow(cells) }))
+	if err != nil && !pg.Missing(err) {
+		return Head{}, false, fmt.Errorf("the head cannot be read: %w", err)
+	}
+	return head, false, found
+}
+
+func parseHeadRow(cells [][]byte) (Head, error) {
+	format, okFormat := pg.ParseInt(cells[0])
+	if err := checkFormat(int(format)); err != nil {
+		return Head{}, err
+	}
+	size, okSize := pg.ParseInt(cells[2])
+	if !okFormat || !okSize || size < 0 || len(cells[3]) != len(entry.Hash{}) {
+		return Head{}, fmt.Errorf("the head is %w", ErrDamaged)
+	}
+	return Head{Name: string(cells[1]), Size: size, Root: entry.Hash(cells[3])}, nil
+}
+
+// Swap implements Keeper. If its answer is lost it tries again, so ErrMoved can also mean that the head is already next.
+func (s *Shared) Swap(ctx context.Context, old, next Head) error {
+	swapped := false
+	// The first statement starts each attempt afresh: a row that came back before a cut proves no commit.
+	err := s.Do(ctx, pg.SQL("SELECT").Each(func([][]byte) { swapped = false }),
+		pg.SQL(swapHead, []byte(old.Name), pg.Int(old.Size), old.Root[:], []byte(next.Name), pg.Int(next.Size), next.Root[:]).
+			Each(func([][]byte) { swapped = true }))
+	if err == nil && !swapped {
+		return ErrMoved
+	}
+	return err
+}
+
+// Lock implements Keeper. Waiters are served in order of arrival.
+func (s *Shared) Lock(ctx context.Context, wait time.Duration) (unlock func(), err error) {
+	key, milliseconds := pg.Int(s.LockKey("head")), strconv.FormatInt(max(1, wait.Milliseconds()), 10)
+	c, err := s.Start(ctx, pg.SQL("SELECT set_config('lock_timeout', $1, true), pg_advisory_lock($2)", []byte(milliseconds), key))
+	if pg.Code(err) == lockNotAvailable {
+		return nil, ErrLocked
+	} else if err != nil {
+		return nil, fmt.Errorf("the head cannot be locked: %w", err)
+	}
+	h := &holder{conn: c, key: key}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.timer = time.AfterFunc(heartbeat, h.beat)
+	return h.unlock, nil
+}
+
+type holder struct {
+	mu    sync.Mutex
+	conn  *pg.Conn // nil once unlocked
+	key   []byte
+	timer *time.Timer
+}
+
+func (h *holder) beat() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.conn != nil && h.conn.Script(context.Background(), "SELECT") == nil {
+		h.timer.Reset(heartbeat)
+	}
+}
+
+func (h *holder) unlock() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.timer.Stop(); h.conn == nil {
+		return
+	}
+	if h.conn.Send(context.Background(), pg.SQL("SELECT pg_advisory_unlock($1)", h.key)) == nil {
+		h.conn.Release()
+	} else {
+		h.conn.Close()
+	}
+	h.conn = nil
+}
