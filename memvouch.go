@@ -28,6 +28,16 @@ type Config struct {
 	Data string
 	// Trust is the trusted directory: by default $MEMVOUCH_TRUST, or one under the user's config directory.
 	Trust string
+	// DB is a PostgreSQL URL that takes the place of the database in Data: by default $MEMVOUCH_DB.
+	// Its parameter "schema" names the store's schema. A Config that sets both Data and Trust is complete,
+	// and takes none of DB, Head, Keys and Witnesses from the environment.
+	DB string
+	// Head is the URL of a second PostgreSQL, which keeps the head for servers on several machines: by default $MEMVOUCH_HEAD.
+	Head string
+	// Keys is a key file, or "exec:" and a command that prints one, in place of the keys in Trust: by default $MEMVOUCH_KEYS.
+	Keys string
+	// Witnesses is a file that lists witnesses and their quorum: by default $MEMVOUCH_WITNESSES.
+	Witnesses string
 	// Encrypt makes Init create a store whose bodies are encrypted.
 	Encrypt bool
 	// Embedder is "none", a model's folder or an OpenAI-compatible URL: by default $MEMVOUCH_EMBEDDER, or the pulled model if there is one.
@@ -38,6 +48,10 @@ type Config struct {
 
 // Resolved returns c with its defaults filled in.
 func (c Config) Resolved() (Config, error) {
+	if c.Data == "" || c.Trust == "" {
+		c.DB, c.Head = cmp.Or(c.DB, os.Getenv("MEMVOUCH_DB")), cmp.Or(c.Head, os.Getenv("MEMVOUCH_HEAD"))
+		c.Keys, c.Witnesses = cmp.Or(c.Keys, os.Getenv("MEMVOUCH_KEYS")), cmp.Or(c.Witnesses, os.Getenv("MEMVOUCH_WITNESSES"))
+	}
 	c.Data, c.Trust = cmp.Or(c.Data, os.Getenv("MEMVOUCH_DATA")), cmp.Or(c.Trust, os.Getenv("MEMVOUCH_TRUST"))
 	if c.Data != "" && c.Trust != "" {
 		return c, nil
@@ -59,7 +73,7 @@ func (c Config) Resolved() (Config, error) {
 
 func (c Config) ledger() (ledger.Config, error) {
 	c, err := c.Resolved()
-	return ledger.Config{Data: c.Data, Trust: c.Trust, Encrypt: c.Encrypt, Now: c.Now}, err
+	return ledger.Config{Data: c.Data, Trust: c.Trust, DB: c.DB, Head: c.Head, Keys: c.Keys, Witnesses: c.Witnesses, Encrypt: c.Encrypt, Now: c.Now}, err
 }
 
 // Store is a store as one caller sees it. It is safe for concurrent use, and several processes may open the same one.

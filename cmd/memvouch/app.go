@@ -32,6 +32,7 @@ type app struct {
 func (a *app) globalFlags(f *pflag.FlagSet) {
 	f.Var(nonEmpty(&a.config.Data), "data", "untrusted `directory`, with the database ($MEMVOUCH_DATA)")
 	f.Var(nonEmpty(&a.config.Trust), "trust", "trusted `directory`, with the keys and the head ($MEMVOUCH_TRUST)")
+	a.placeFlags(f)
 	a.remoteFlags(f)
 	f.Var(nonEmpty(&a.space), "space", "the `space` to act in, such as acme/alice (default \"default\")")
 	f.Var(nonEmpty(&a.as), "as", "act as this `principal` (default: the operator)")

@@ -29,6 +29,7 @@ const (
 // Dir is a Keeper in a directory of the local file system, which also holds the keys.
 type Dir struct {
 	path   string
+	source string      // of the keys, if they are not in the directory
 	failed atomic.Bool // after a failed sync, a later one could succeed without writing anything
 }
 

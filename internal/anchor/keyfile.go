@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 )
 
 const secretSize = 32
@@ -28,7 +27,7 @@ func newSecret() []byte {
 
 func (d *Dir) readKeyFile() (keyFile, error) {
 	var f keyFile
-	data, err := os.ReadFile(d.file("keys"))
+	data, err := d.keyBytes()
 	if err != nil {
 		return f, err
 	}
@@ -41,7 +40,7 @@ func (d *Dir) readKeyFile() (keyFile, error) {
 		sound = sound && len(secret) == secretSize
 	}
 	if !sound {
-		return f, fmt.Errorf("the key file %s is %w", d.file("keys"), ErrDamaged)
+		return f, fmt.Errorf("the key file from %s is %w", d.KeyPlace(), ErrDamaged)
 	}
 	return f, nil
 }
@@ -57,9 +56,12 @@ func (d *Dir) Keys() (*Keys, error) {
 
 // CreateKeys keeps any secrets that it finds, since a backup may need them. The caller holds the lock.
 func (d *Dir) CreateKeys(encrypt bool) (*Keys, error) {
+	if d.source != "" {
+		return d.givenKeys(encrypt)
+	}
 	f, err := d.readKeyFile()
 	if errors.Is(err, fs.ErrNotExist) {
-		f = keyFile{Format: Format, Naming: newSecret(), Signing: newSecret(), Current: 1, Secrets: map[uint16][]byte{1: newSecret()}}
+		f = newKeyFile()
 	} else if err != nil {
 		return nil, err
 	}

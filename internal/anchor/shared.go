@@ -1,6 +1,7 @@
 package anchor
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io/fs"
@@ -13,10 +14,12 @@ import (
 )
 
 const (
-	headTable  = "CREATE TABLE IF NOT EXISTS @.head (one boolean PRIMARY KEY DEFAULT true CHECK (one), format bigint, name text, size bigint, root bytea)"
-	insertHead = "INSERT INTO @.head (format, name, size, root) VALUES ($1, $2, $3, $4)"
-	selectHead = "SELECT format, name, size, root FROM @.head"
-	swapHead   = "UPDATE @.head SET name = $4, size = $5, root = $6 WHERE name = $1 AND size = $2 AND root = $3 RETURNING one"
+	headTable     = "CREATE TABLE IF NOT EXISTS @.head (one boolean PRIMARY KEY DEFAULT true CHECK (one), format bigint, name text, size bigint, root bytea)"
+	journalTable  = "CREATE TABLE IF NOT EXISTS @.journal (n bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, record bytea NOT NULL)"
+	insertRecords = "INSERT INTO @.journal (record) SELECT unnest($1::bytea[])"
+	insertHead    = "INSERT INTO @.head (format, name, size, root) VALUES ($1, $2, $3, $4)"
+	selectHead    = "SELECT format, name, size, root FROM @.head"
+	swapHead      = "UPDATE @.head SET name = $4, size = $5, root = $6 WHERE name = $1 AND size = $2 AND root = $3 RETURNING one"
 
 	// The server ends a silent session, which frees the lock of a holder that froze or was cut off. A live one keeps talking.
 	lease     = "SET idle_session_timeout = '30s'"
@@ -41,17 +44,19 @@ func NewShared(url string) (*Shared, error) {
 }
 
 // Create writes the first head. The caller holds the lock and has found none.
-func (s *Shared) Create(head Head) error {
-	ctx := context.Background()
+func (s *Shared) Create(head Head) error { return s.Adopt(context.Background(), head, nil) }
+
+// Adopt is Create for a store that already has a journal.
+func (s *Shared) Adopt(ctx context.Context, head Head, journal [][]byte) error {
 	c, err := s.Connect(ctx)
 	if err != nil {
 		return err
 	}
 	defer c.Close()
-	if err := c.Install(ctx, headTable); err != nil {
+	if err := c.Install(ctx, headTable+";"+journalTable); err != nil {
 		return err
 	}
-	return c.Send(ctx, pg.SQL(insertHead, pg.Int(Format), []byte(head.Name), pg.Int(head.Size), head.Root[:]))
+	return c.Send(ctx, noteQuery(journal), pg.SQL(insertHead, pg.Int(Format), []byte(head.Name), pg.Int(head.Size), head.Root[:]))
 }
 
 // Read implements Keeper.
@@ -87,6 +92,29 @@ func (s *Shared) Swap(ctx context.Context, old, next Head) error {
 		return ErrMoved
 	}
 	return err
+}
+
+func noteQuery(records [][]byte) pg.Query {
+	return pg.SQL(insertRecords, pg.Array(pg.Bytea, records, func(r *[]byte) []byte { return *r }))
+}
+
+// Note implements Keeper. If its answer is lost, the records may be added twice.
+func (s *Shared) Note(ctx context.Context, records [][]byte) error {
+	return s.Do(ctx, noteQuery(records))
+}
+
+// Journal implements Keeper.
+func (s *Shared) Journal(ctx context.Context) (records [][]byte, err error) {
+	c, err := s.StartNew(ctx, pg.SQL("SELECT record FROM @.journal ORDER BY n").Each(func(cells [][]byte) {
+		records = append(records, bytes.Clone(cells[0]))
+	}))
+	if pg.Missing(err) {
+		return nil, fmt.Errorf("the journal in %s is %w", s, ErrDamaged)
+	} else if err != nil {
+		return nil, err
+	}
+	c.Close()
+	return records, nil
 }
 
 // Lock implements Keeper. Waiters are served in order of arrival.

@@ -24,7 +24,7 @@ func (l *Ledger) beginWrite(ctx context.Context) (*View, storage.Writer, error) 
 		}
 		if adopted {
 			w.Close()
-			return nil, nil, errWrittenUnlocked
+			return nil, nil, l.writtenUnlocked()
 		}
 		if err := v.noteFrom(head.Size); err != nil {
 			w.Close()
@@ -55,7 +55,7 @@ func (l *Ledger) publish(ctx context.Context, w storage.Writer, head anchor.Head
 	}
 
 	// From here on, removing the commit is detected.
-	if err := l.head.Swap(context.WithoutCancel(ctx), head, next.head); err != nil {
+	if err := l.merge(context.WithoutCancel(ctx), head, next.head); err != nil {
 		return headError{err}
 	}
 	l.remember(next)

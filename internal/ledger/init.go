@@ -12,14 +12,10 @@ import (
 	"github.com/memvouch/memvouch/internal/anchor"
 	"github.com/memvouch/memvouch/internal/fault"
 	"github.com/memvouch/memvouch/internal/storage"
-	"github.com/memvouch/memvouch/internal/storage/sqlite"
 )
 
 // Init creates a store: keys, then a sealed empty database, then the head. Until the head exists it can be run again.
 func Init(ctx context.Context, config Config) error {
-	if err := checkApart(config); err != nil {
-		return err
-	}
 	if config.ReadOnly {
 		return errReadOnly
 	}
@@ -27,33 +23,39 @@ func Init(ctx context.Context, config Config) error {
 }
 
 func create(ctx context.Context, config Config) error {
-	if err := errors.Join(makeDir(config.Trust), makeDir(config.Data)); err != nil {
+	dir, err := config.keeper(ctx)
+	if err != nil {
 		return err
 	}
-	dir := anchor.NewDir(config.Trust)
+	defer closeKeeper(dir)
+	if err := config.makeDirs(); err != nil {
+		return err
+	}
 	unlock, err := dir.Lock(ctx, lockWait)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if _, _, err := dir.Read(ctx); !errors.Is(err, fs.ErrNotExist) {
-		return fault.New(fault.Conflict, "a store already exists, with its head in %s; use it, or choose other directories", config.Trust)
+	if _, _, err := dir.Read(ctx); config.Head != "" && err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return fault.New(fault.Conflict, "a store already exists, with its head in %s; use it, or choose other directories", config.headPlace())
 	}
-	if err := checkUnused(ctx, config, dir); err != nil {
+	if err := checkUnused(ctx, config); err != nil {
 		return err
 	}
-	keys, err := dir.CreateKeys(config.Encrypt)
+	keys, err := config.keyDir().CreateKeys(config.Encrypt)
 	if err != nil {
 		return err
 	}
-	db, err := sqlite.Create(ctx, config.database())
+	db, err := config.createDB(ctx)
 	if err != nil {
 		return err
 	}
 	// The name is new each time, so that keys which outlived a log never sign two histories under one name.
 	l := newLedger(config, "memvouch/"+strings.ToLower(rand.Text()), keys, dir, db)
 	head, err := l.sealEmpty(ctx)
-	if err := errors.Join(err, db.Close(), anchor.SyncDir(config.Data)); err != nil {
+	if err := errors.Join(err, db.Close(), config.syncData()); err != nil {
 		return err
 	}
 	return dir.Create(head)
@@ -71,16 +73,16 @@ func (l *Ledger) sealEmpty(ctx context.Context) (anchor.Head, error) {
 }
 
 // checkUnused accepts only a database that an interrupted Init could have left.
-func checkUnused(ctx context.Context, config Config, dir *anchor.Dir) error {
-	if _, err := os.Lstat(config.database()); errors.Is(err, fs.ErrNotExist) {
-		return nil
+func checkUnused(ctx context.Context, config Config) error {
+	if exists, err := config.hasDB(ctx); err != nil || !exists {
+		return err
 	}
 	inUse := fault.New(fault.Conflict, "%s already exists, and its head is not in %s; put that directory back, or choose other directories",
-		config.database(), config.Trust)
-	if _, err := dir.Keys(); err != nil {
+		config.dbPlace(), config.headPlace())
+	if _, err := config.keyDir().Keys(); err != nil {
 		return inUse
 	}
-	db, err := sqlite.Create(ctx, config.database())
+	db, err := config.createDB(ctx)
 	if err != nil {
 		return errors.Join(inUse, err)
 	}

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -18,17 +17,20 @@ import (
 	"github.com/memvouch/memvouch/internal/entry"
 	"github.com/memvouch/memvouch/internal/fault"
 	"github.com/memvouch/memvouch/internal/storage"
-	"github.com/memvouch/memvouch/internal/storage/sqlite"
 )
 
 const lockWait = time.Minute
 
 // Config says where a store is.
 type Config struct {
-	Data    string           // the directory of the database, which is not trusted
-	Trust   string           // the directory of the keys and the head
-	Encrypt bool             // read by Init only
-	Now     func() time.Time // nil means the clock
+	Data      string           // the directory of the database, which is not trusted
+	Trust     string           // the directory of the keys and the head
+	DB        string           // a PostgreSQL URL, instead of the database in Data
+	Head      string           // a PostgreSQL URL, instead of the head in Trust
+	Keys      string           // a file or a command, instead of the keys in Trust
+	Witnesses string           // a file that lists witnesses
+	Encrypt   bool             // read by Init only
+	Now       func() time.Time // nil means the clock
 	// ReadOnly is for audits. It cannot advance the head, so it also shows a sealed commit that is not yet acknowledged.
 	ReadOnly bool
 
@@ -68,11 +70,16 @@ func Open(ctx context.Context, config Config) (*Ledger, error) {
 	return l, nil
 }
 
-func attach(ctx context.Context, config Config) (*Ledger, error) {
-	if err := checkApart(config); err != nil {
-		return nil, err
+func attach(ctx context.Context, config Config) (_ *Ledger, err error) {
+	dir, err := config.keeper(ctx)
+	if err != nil {
+		return nil, explain(err)
 	}
-	dir := anchor.NewDir(config.Trust)
+	defer func() {
+		if err != nil {
+			closeKeeper(dir)
+		}
+	}()
 	head, _, err := dir.Read(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
 		head, err = awaitHead(ctx, config, dir)
@@ -80,16 +87,13 @@ func attach(ctx context.Context, config Config) (*Ledger, error) {
 	if err != nil {
 		return nil, explain(err)
 	}
-	keys, err := dir.Keys()
+	keys, err := config.keyDir().Keys()
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, damaged(partHead, "the keys are missing from %s", config.Trust)
+		return nil, damaged(partHead, "the keys are missing from %s", config.keyDir().KeyPlace())
 	} else if err != nil {
 		return nil, explain(err)
 	}
-	if config.mending {
-		return newLedger(config, head.Name, keys, dir, sqlite.At(config.database())), nil
-	}
-	db, err := sqlite.Open(ctx, config.database(), config.ReadOnly)
+	db, err := config.openDB(ctx)
 	if err != nil {
 		return nil, explain(err)
 	}
@@ -97,9 +101,11 @@ func attach(ctx context.Context, config Config) (*Ledger, error) {
 }
 
 // awaitHead tells apart no store, one that another process is creating, and one that has lost its head.
-func awaitHead(ctx context.Context, config Config, dir *anchor.Dir) (anchor.Head, error) {
-	if _, err := os.Stat(config.database()); errors.Is(err, fs.ErrNotExist) {
-		return anchor.Head{}, fault.New(fault.Unavailable, "there is no store in %s; run `memvouch init`", config.Data)
+func awaitHead(ctx context.Context, config Config, dir anchor.Keeper) (anchor.Head, error) {
+	if exists, err := config.hasDB(ctx); err != nil {
+		return anchor.Head{}, err
+	} else if !exists {
+		return anchor.Head{}, fault.New(fault.Unavailable, "there is no store in %s; run `memvouch init`", config.dbPlace())
 	}
 	if !config.ReadOnly {
 		if unlock, err := dir.Lock(ctx, lockWait); err == nil {
@@ -108,8 +114,8 @@ func awaitHead(ctx context.Context, config Config, dir *anchor.Dir) (anchor.Head
 	}
 	head, _, err := dir.Read(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fault.New(fault.Integrity, "%w; put that directory back and run `memvouch verify`, or run `memvouch init` again if it was interrupted",
-			&Problem{Part: partHead, Pos: -1, Detail: "the head is missing from " + config.Trust + ", so nothing vouches for the database"})
+		err = fault.New(fault.Integrity, "%w; put it back and run `memvouch verify`, or run `memvouch init` again if it was interrupted",
+			&Problem{Part: partHead, Pos: -1, Detail: "the head is missing from " + config.headPlace() + ", so nothing vouches for the database"})
 	}
 	return head, err
 }
@@ -122,7 +128,10 @@ func newLedger(config Config, name string, keys *anchor.Keys, head anchor.Keeper
 }
 
 // Close releases the database. Calls in progress finish, and later ones are unavailable.
-func (l *Ledger) Close() error { return l.db.Close() }
+func (l *Ledger) Close() error {
+	closeKeeper(l.head)
+	return l.db.Close()
+}
 
 // Name returns the log's name, which is the first line of its checkpoints.
 func (l *Ledger) Name() string { return l.name }

@@ -64,7 +64,7 @@ func (l *Ledger) view(ctx context.Context) (*View, error) {
 				return v, err
 			}
 			v.db.Close()
-			return nil, errWrittenUnlocked
+			return nil, l.writtenUnlocked()
 		}
 		if !errors.Is(err, anchor.ErrLocked) || time.Since(start) > lockWait {
 			return nil, err
@@ -72,8 +72,6 @@ func (l *Ledger) view(ctx context.Context) (*View, error) {
 		time.Sleep(pause)
 	}
 }
-
-var errWrittenUnlocked = damaged(partSeal, "the database changed while the write lock was held")
 
 // begin returns a view of a database that is at the head or extends it, and that head.
 // The head is read first: read second, it could be ahead of an honest snapshot.
@@ -112,7 +110,7 @@ func (l *Ledger) readHead(ctx context.Context) (head anchor.Head, torn bool, err
 	head, torn, err = l.head.Read(ctx)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		err = damaged(partHead, "the head is missing from %s", l.config.Trust)
+		err = damaged(partHead, "the head is missing from %s", l.config.headPlace())
 	case err != nil:
 	case succeeds(head.Name, l.name):
 		err = errRestored

@@ -35,6 +35,9 @@ func (q Query) Each(fn func(cells [][]byte)) Query {
 
 // Conn is one connection, for one goroutine at a time.
 type Conn struct {
+	// Patient lifts the limit on the wait for an answer, for work over a whole table.
+	Patient bool
+
 	pool     *Pool
 	wire     *pgconn.PgConn
 	prepared map[string]string
@@ -47,7 +50,7 @@ func (c *Conn) Send(ctx context.Context, batch ...Query) error {
 	if len(batch) == 0 {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, answerWait)
+	ctx, cancel := c.bound(ctx)
 	defer cancel()
 	var wire pgconn.Batch
 	for _, q := range batch {
@@ -78,6 +81,13 @@ func (c *Conn) Send(ctx context.Context, batch ...Query) error {
 	return nil
 }
 
+func (c *Conn) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	if c.Patient {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, answerWait)
+}
+
 func (c *Conn) prepare(ctx context.Context, sql string) (string, error) {
 	if name, ok := c.prepared[sql]; ok {
 		return name, nil
@@ -96,7 +106,7 @@ func (c *Conn) qualify(sql string) string {
 
 // Script runs statements that have no arguments, as one transaction.
 func (c *Conn) Script(ctx context.Context, sql string) error {
-	ctx, cancel := context.WithTimeout(ctx, answerWait)
+	ctx, cancel := c.bound(ctx)
 	defer cancel()
 	return c.wire.Exec(ctx, c.qualify(sql)).Close()
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // Plans are cached, and one made for a small table must still suit a large one.
-const planner = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off;"
+const planner = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET enable_hashjoin = off; SET enable_mergejoin = off"
 
 // A writer that freezes loses its lock. An audit may take as long as it needs.
 const (

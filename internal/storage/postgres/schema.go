@@ -72,13 +72,3 @@ func (db *DB) Create(ctx context.Context) error {
 	}
 	return c.Install(ctx, tables)
 }
-
-// Drop removes the tables.
-func (db *DB) Drop(ctx context.Context) error {
-	c, err := db.Connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer c.Close()
-	return c.Script(ctx, "DROP TABLE IF EXISTS @.entries, @.tree, @.directory, @.seal")
-}

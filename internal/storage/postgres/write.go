@@ -11,25 +11,32 @@ import (
 )
 
 const (
-	insertEntries = "INSERT INTO @.entries SELECT * FROM unnest($1::bigint[], $2::bytea[], $3::bytea[], $4::bytea[], $5::bytea[])"
+	givenRows     = "unnest($1::bigint[], $2::bytea[], $3::bytea[], $4::bytea[], $5::bytea[]) given (pos, stream, header, tag, body)"
+	insertEntries = "INSERT INTO @.entries SELECT * FROM " + givenRows
+	rewriteRows   = "UPDATE @.entries e SET tag = given.tag, body = given.body FROM " + givenRows + " WHERE e.pos = given.pos"
 	dropBodies    = "UPDATE @.entries SET body = NULL WHERE pos = ANY ($1::bigint[])"
 	putPages      = " SELECT * FROM unnest($1::bigint[], $2::bytea[]) ON CONFLICT (id) DO UPDATE SET data = excluded.data"
-	putSeal       = "INSERT INTO @.seal VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET data = excluded.data"
+	putSeal       = "INSERT INTO @.seal VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET data = excluded.data RETURNING id"
 
 	// A message may not reach 1 GB, so a large change takes several statements.
 	statementBytes = 16 << 20
 )
 
-// Commit sends the whole change and its COMMIT in one round trip.
-func (t *tx) Commit(change *storage.Change) error {
+// queries returns the statements that apply all of a change but its seal.
+func queries(change *storage.Change) []pg.Query {
 	batch := rowQueries(insertEntries, change.Entries)
 	if len(change.Drops) > 0 {
 		batch = append(batch, pg.SQL(dropBodies, pg.Array(pg.Bigint, change.Drops, func(pos *int64) []byte { return pg.Int(*pos) })))
 	}
+	batch = append(batch, rowQueries(rewriteRows, change.Rewrites)...)
 	batch = appendPages(batch, "INSERT INTO @.tree"+putPages, change.Tree)
-	batch = appendPages(batch, "INSERT INTO @.directory"+putPages, change.Directory)
+	return appendPages(batch, "INSERT INTO @.directory"+putPages, change.Directory)
+}
+
+// Commit sends the whole change and its COMMIT in one round trip.
+func (t *tx) Commit(change *storage.Change) error {
 	applied := false
-	batch = append(batch, pg.SQL(putSeal+" RETURNING id", change.Seal).Each(func([][]byte) { applied = true }), pg.SQL("COMMIT"))
+	batch := append(queries(change), pg.SQL(putSeal, change.Seal).Each(func([][]byte) { applied = true }), pg.SQL("COMMIT"))
 
 	err := t.conn.Send(t.ctx, batch...)
 	// An ordinary error before the last write makes the server skip the COMMIT. After any other, it may have run.

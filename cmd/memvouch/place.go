@@ -1,0 +1,21 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/pflag"
+)
+
+// placeFlags move parts of a store out of its two directories.
+func (a *app) placeFlags(f *pflag.FlagSet) {
+	add := func(value *string, name, variable, usage string) {
+		f.Var(nonEmpty(value), name, usage+" ($"+variable+")")
+		// Set after the flag is made, or the help would show a password as the default.
+		// The library would not look here once both --data and --trust are given.
+		*value = os.Getenv(variable)
+	}
+	add(&a.config.DB, "db", "MEMVOUCH_DB", "PostgreSQL `URL` of the database, instead of the file")
+	add(&a.config.Head, "head", "MEMVOUCH_HEAD", "`URL` of a second PostgreSQL that keeps the head")
+	add(&a.config.Keys, "keys", "MEMVOUCH_KEYS", "key `file`, or exec:COMMAND that prints one")
+	add(&a.config.Witnesses, "witnesses", "MEMVOUCH_WITNESSES", "`file` that lists witnesses")
+}
