@@ -19,7 +19,7 @@ func TestEveryFormatGivesTheSameFacts(t *testing.T) {
 		"facts.yaml": "# facts\ndeploy:\n  <<: {region: us-east-1, version: 2}\n  version: 1.10\nzones: [a, 2]\nprice: '$HOME #1'\nunset:\n",
 		".env":       "# facts\nexport deploy.region=us-east-1 # east\n\ndeploy.version = 1.10\nzones='[\"a\",2]'\nprice=\"$HOME #1\"\nunset=\n",
 	} {
-		for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
+		for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "\r")} {
 			for _, hint := range []string{name, ""} {
 				if got, err := Read(hint, strings.NewReader(saved), MaxBytes); err != nil || !maps.Equal(got, want) {
 					t.Errorf("%s as %q: got %v, %v", name, hint, got, err)

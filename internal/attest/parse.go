@@ -45,6 +45,7 @@ func Read(name string, r io.Reader, limit int) (Facts, error) {
 	case !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0:
 		return nil, fault.New(fault.Invalid, "the facts are not text; save them as UTF-8")
 	}
+	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	f, first := Facts{}, firstLine(data)
 	switch {
 	case strings.HasPrefix(first, "{") && (json.Valid(data) || !strings.HasPrefix(filepath.Ext(name), ".y")):

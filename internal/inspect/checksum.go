@@ -26,8 +26,9 @@ func (r *Report) checksum(content records.Field, stored []byte, class string, wr
 	if sum := sha256.Sum256(text); spells(stored, sum[:]) {
 		return 0
 	}
-	if content.Kind == records.Cell { // saving a table on Windows changes the line ends inside its cells too
-		if sum := sha256.Sum256(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))); spells(stored, sum[:]) {
+	// Saving a table can put a space after each separator, and change the line ends inside cells.
+	if content.Kind == records.Cell {
+		if sum := sha256.Sum256(bytes.ReplaceAll(bytes.TrimPrefix(text, []byte(" ")), []byte("\r\n"), []byte("\n"))); spells(stored, sum[:]) {
 			return 0
 		}
 	}

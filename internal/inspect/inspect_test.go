@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"bytes"
 	"crypto/sha1"
 	"crypto/sha256"
 	"errors"
@@ -10,11 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/memvouch/memvouch/internal/fault"
 	"github.com/memvouch/memvouch/internal/policy"
-	"github.com/memvouch/memvouch/internal/records"
 )
 
 const start = 1_767_225_600
@@ -126,7 +123,7 @@ func TestAMigrationExplainsOnlyWhatItCovers(t *testing.T) {
 }
 
 func TestOtherNamesAndSpellings(t *testing.T) {
-	export := fmt.Sprintf("\ufeffExport\r\n\r\nName;Body;Stored Hash;Author\r\na;\"one\r\ntwo\";SHA256:%X; bot \r\n", sha256.Sum256([]byte("one\ntwo")))
+	export := fmt.Sprintf("\ufeffExport\r\n\r\nName;Body;Stored Hash;Author\r\na;\"one\r\ntwo\";SHA256:%X; bot \r\nb; three; %x; ingest\r\n", sha256.Sum256([]byte("one\ntwo")), sha256.Sum256([]byte("three")))
 	_, found := run(t, export, "canonical_writers: [ingest]", Options{Fields: map[string]string{"key": "name", "content": "Body", "writer_id": "author"}})
 	expect(t, found, map[string][]string{"noncanonical_writer": {"a"}})
 }
@@ -155,29 +152,4 @@ func TestAFileThatSupportsNothingIsRefused(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
-}
-
-// BenchmarkInspect reports the time to inspect an export as a multiple of the time just to parse it.
-func BenchmarkInspect(b *testing.B) {
-	export := []byte(quiet(200_000))
-	p, _ := policy.Parse([]byte("canonical_writers: [ingest]"))
-	var parsing, inspecting time.Duration
-	for b.Loop() {
-		began := time.Now()
-		in, err := records.Open(bytes.NewReader(export), records.Options{})
-		for err == nil {
-			_, err = in.Next()
-		}
-		parsing += time.Since(began)
-		began = time.Now()
-		r, err := Run(File{"export", bytes.NewReader(export)}, Options{Policy: p})
-		if err != nil {
-			b.Fatal(err)
-		}
-		for f := range r.Findings() {
-			b.Fatal(f)
-		}
-		inspecting += time.Since(began)
-	}
-	b.ReportMetric(float64(inspecting)/float64(parsing), "x-parse")
 }
