@@ -356,3 +356,23 @@ func TestANovelEmbeddingRaisesACase(t *testing.T) {
 		t.Errorf("the cases are %+v", cases)
 	}
 }
+
+func TestDamageElsewhereNeitherFailsAReadNorClearsAMemory(t *testing.T) {
+	d := newDeployment(t, routing)
+	d.seed(d.router, d.router, d.router)
+	parent := must(d.loader.Remember(t.Context(), memvouch.Write{Space: "elsewhere", Text: "a source note"}))
+	must(d.summariser.Remember(t.Context(), memvouch.Write{Key: regionKey, Text: west, From: []string{parent.ID}}))
+	d.attest(west)
+	want(t, "with its lineage whole", reasonCodes(must(d.get(memvouch.High)).Reasons), "")
+
+	// Old reads are damaged too: that reads go on shows that they never walk the read log.
+	for _, text := range []string{"a source note", "which region"} {
+		damaged := must(d.database().Exec("UPDATE entries SET body = body || 'x' WHERE instr(body, CAST(? AS BLOB))", text))
+		want(t, "rows were damaged", must(damaged.RowsAffected()) > 0, true)
+	}
+	d.router = d.open().As("router")
+	want(t, "an ordinary read", reasonCodes(must(d.get("")).Reasons), "baseline_seeded")
+	d.withheld(memvouch.High, "uncorroborated baseline_seeded")
+	g := must(d.Gates(t.Context()))
+	want(t, "gates", fmt.Sprint(g.Consistency.OK, g.Provenance.OK, len(g.Provenance.Unchecked), g.Provenance.QueryClasses[0].ReadsLogged), "false false 2 false")
+}
