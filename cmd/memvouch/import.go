@@ -16,8 +16,16 @@ import (
 
 func init() { register(groupTransfer, importCommand) }
 
-// importGCPercent trades some time for memory: an import's heap grows with its rows, and Go would let it double.
-const importGCPercent = 10
+// spareMemory trades time for memory as an import goes on: its heap grows with its rows, and Go would let it double.
+func spareMemory(rows int) {
+	switch {
+	case os.Getenv("GOGC") != "":
+	case rows > 600_000:
+		debug.SetGCPercent(10)
+	case rows > 200_000:
+		debug.SetGCPercent(40)
+	}
+}
 
 func importCommand(a *app) *cobra.Command {
 	var o memvouch.ImportOptions
@@ -34,12 +42,12 @@ FILE may be - for standard input. Every row is screened, and running it again ad
 				return err
 			}
 			defer file.Close()
-			if os.Getenv("GOGC") == "" {
-				defer debug.SetGCPercent(debug.SetGCPercent(importGCPercent))
-			}
 			progress := a.progress()
 			o.Name, o.Space = args[0], a.space
-			o.Progress = func(r *memvouch.ImportReport) { progress.updatef("read %d rows", r.Read) }
+			o.Progress = func(r *memvouch.ImportReport) {
+				spareMemory(r.Read)
+				progress.updatef("read %d rows", r.Read)
+			}
 			report, err := store.Import(ctx, file, o)
 			progress.done()
 			a.noteImport(report)
