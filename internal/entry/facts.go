@@ -58,6 +58,7 @@ const (
 	High                       // a high-stakes read
 	Typed                      // typed by an operator, so not screened
 	False                      // the write claims an origin that its role may not state
+	Reviewed                   // the read showed content to a reviewer, whatever its status
 )
 
 // A Cite names a version that a read served or withheld, and the entry that wrote it.

@@ -77,6 +77,8 @@ const (
 	Binding                      // the binding and use of one call
 	Asked                        // searches, in any space, for one of the texts whose keyed hashes start alike
 	Profiles                     // a query class's profiles
+	Heirs                        // sightings by sessions that inherited from a session
+	Rollbacks                    // rollbacks, their reruns and their evidence; there is one such stream
 )
 
 // Stream returns the stream about id.

@@ -19,12 +19,23 @@ const (
 	KindBaseline                  // names the principals that seeded a query class's baseline
 	KindProfile                   // what is normal for a query class
 	KindUpkeep                    // a backup, restore, repair, key rotation or prune
+	KindRollback                  // sums up a rollback, or its undoing
+	KindRerun                     // records whether a cold rerun found what was rolled back
+	KindEvidence                  // fixes where the streams of an evidence bundle end
 )
 
 // Journaled reports whether the headers of a kind are also kept beside the head, so that a restore knows of them.
 func (k Kind) Journaled() bool {
 	return k == KindErase || k == KindRuling || k == KindPrincipal || k == KindPolicy
 }
+
+// KindNames is indexed by Kind.
+var KindNames = []string{
+	"", "space", "write", "read", "erase", "ruling", "statement", "principal", "policy", "saw", "bind", "finding", "settle", "call", "vector",
+	"baseline", "profile", "upkeep", "rollback", "rerun", "evidence",
+}
+
+func (k Kind) String() string { return name(KindNames, k) }
 
 // Trust orders labels, so that min gives the lowest. Zero means none.
 type Trust uint8

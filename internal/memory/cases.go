@@ -195,6 +195,7 @@ func (s *showing) reveal(n node) (*api.Memory, error) {
 	}
 	if s.readings[n.sp] == nil {
 		set(&s.readings, n.sp, s.beginRead(n.sp, false))
+		s.readings[n.sp].facts.Flags |= entry.Reviewed
 	}
 	s.readings[n.sp].serve(n)
 	return s.shown(n, rec)

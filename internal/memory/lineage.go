@@ -1,8 +1,6 @@
 package memory
 
 import (
-	"slices"
-
 	"github.com/memvouch/memvouch/internal/entry"
 	"github.com/memvouch/memvouch/internal/ledger"
 )
@@ -67,62 +65,90 @@ func (o *op) children(n node) ([]node, error) {
 	return children, err
 }
 
-// exposure is when each session was first served one of a set of versions.
-type exposure map[entry.ID]int64
-
-// readsOf visits, newest first, the reads since the oldest of some versions was written.
-func (o *op) readsOf(nodes []node, visit func(*space, *ledger.Entry, *entry.Facts)) error {
-	oldest := map[*space]int64{}
+// possibleChildren returns what sessions wrote after they were served any of nodes.
+func (o *op) possibleChildren(nodes []node) (found []entry.Ref, err error) {
+	t, among := o.trace(nodes), setOf(nodes)
 	for _, n := range nodes {
-		if at, ok := oldest[n.sp]; !ok || n.version().at.Pos < at {
-			oldest[n.sp] = n.version().at.Pos
-		}
-	}
-	for sp, since := range oldest {
-		err := o.back(entry.Activity.Stream(sp.id), false, func(e *ledger.Entry, f *entry.Facts) (bool, error) {
-			if e.Pos > since && e.Kind == entry.KindRead {
-				visit(sp, e, f)
-			}
-			return e.Pos > since, nil
-		})
+		writes, err := t.possibleChildren(n)
 		if err != nil {
-			return err
+			return nil, err
+		}
+		for _, w := range writes {
+			if !among[w.ref] {
+				found = append(found, w.ref)
+			}
 		}
 	}
-	return nil
+	return found, nil
 }
 
-// possibleChildren returns what sessions wrote after they were served any of nodes.
-func (o *op) possibleChildren(nodes []node) ([]entry.Ref, error) {
-	among := map[entry.Ref]bool{}
+func setOf(nodes []node) map[entry.Ref]bool {
+	among := make(map[entry.Ref]bool, len(nodes))
 	for _, n := range nodes {
 		among[n.ref()] = true
 	}
-	reads := map[int64]bool{}
-	first := exposure{}
-	err := o.readsOf(nodes, func(_ *space, e *ledger.Entry, f *entry.Facts) {
-		if !f.Session.IsZero() && slices.ContainsFunc(f.Served, func(c entry.Cite) bool { return among[c.Ref] }) {
-			reads[e.Pos] = true
-			if at, ok := first[f.Session]; !ok || e.Pos < at {
-				first[f.Session] = e.Pos
+	return among
+}
+
+// A descent is all that came of some versions.
+type descent struct {
+	*tracer
+	certain  []node // the versions themselves come first
+	possible []node
+	from     map[node]step // how each descendant was first reached
+}
+
+// A step leads from a parent to a child: directly if the edge is certain, and otherwise through a session.
+type step struct {
+	parent node
+	via    *exposure
+}
+
+// descend follows certain edges first, so that a descendant is only possible if no certain path reaches it.
+func (o *op) descend(roots []node) (*descent, error) {
+	d := &descent{tracer: o.trace(roots), from: map[node]step{}}
+	var all []node
+	add := func(n node, by step) {
+		if _, seen := d.from[n]; !seen {
+			d.from[n], all = by, append(all, n)
+		}
+	}
+	for _, n := range roots {
+		add(n, step{})
+	}
+	followed := 0
+	followCertain := func() error {
+		for ; followed < len(all); followed++ {
+			children, err := o.children(all[followed])
+			if err != nil {
+				return err
+			}
+			for _, child := range children {
+				add(child, step{parent: all[followed]})
 			}
 		}
-	})
-	var found []entry.Ref
-	for id, since := range first {
-		var later []entry.Ref // written since the session last started anew
-		err = firstError(err, o.back(entry.Session.Stream(id), false, func(e *ledger.Entry, f *entry.Facts) (bool, error) {
-			if e.Kind == entry.KindWrite && !among[f.Version] {
-				later = append(later, f.Version)
-			}
-			if reads[e.Pos] {
-				found, later = append(found, later...), nil
-			}
-			if f.Flags&entry.Fresh != 0 {
-				later = nil
-			}
-			return e.Pos > since, nil
-		}))
+		return nil
 	}
-	return found, err
+	if err := followCertain(); err != nil {
+		return nil, err
+	}
+	certain := len(all)
+	for i := 0; i < len(all); i++ {
+		writes, err := d.possibleChildren(all[i])
+		if err != nil {
+			return nil, err
+		}
+		for _, w := range writes {
+			child, err := o.node(w.ref)
+			if err != nil {
+				return nil, err
+			}
+			add(child, step{all[i], w.after})
+		}
+		if err := followCertain(); err != nil {
+			return nil, err
+		}
+	}
+	d.certain, d.possible = all[:certain:certain], all[certain:]
+	return d, nil
 }

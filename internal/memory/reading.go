@@ -118,11 +118,21 @@ func (r *reading) withhold(n node, code string) {
 
 // log records the read, with the request as its body if there is one.
 func (r *reading) log(request []byte, more ...entry.Stream) error {
+	if r.rehearse != nil {
+		r.rehearse(r)
+		return nil
+	}
 	j, err := r.join()
 	if err != nil {
 		return err
 	}
 	r.stampGate()
+	if j.flags&entry.Named != 0 && j.tip.Seq == 0 {
+		// A read has no place for the session's name, which tracing has to show.
+		if _, err := r.logSession(j, entry.KindSaw, &entry.Facts{Trust: entry.Trusted}, encodeJSON(api.Sighting{Session: r.session}), entry.Trusted); err != nil {
+			return err
+		}
+	}
 	streams := append([]entry.Stream{entry.Activity.Stream(r.sp.id)}, j.stamp(&r.facts, r.lowest)...)
 	e, err := r.append(entry.KindRead, &r.facts, request, append(streams, more...)...)
 	if err != nil {

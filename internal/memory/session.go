@@ -196,19 +196,20 @@ func (s *Store) Saw(ctx context.Context, c api.Caller, in api.Sighting) (*api.Se
 			}
 		}
 		lowest := f.Trust
+		var heirs []entry.Stream
 		if in.Inherit != "" {
 			other, err := o.loadSession(o.id("session", in.Inherit))
 			if err != nil {
 				return nil, err
 			}
 			if other.tip.Seq > 0 {
-				f.Cites = []int64{other.tip.Pos}
+				f.Cites, heirs = []int64{other.tip.Pos}, []entry.Stream{entry.Heirs.Stream(other.id)}
 			}
 			if other.trust < min(lowest, j.trust) {
 				lowest, f.Seen, f.SeenAt = other.trust, other.seen, other.seenAt
 			}
 		}
-		return o.logSession(j, entry.KindSaw, &f, encodeJSON(in), lowest)
+		return o.logSession(j, entry.KindSaw, &f, encodeJSON(in), lowest, heirs...)
 	})
 }
 

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/memvouch/memvouch/internal/api"
@@ -225,13 +226,17 @@ func (sp *space) applyRuling(e *ledger.Entry, f *entry.Facts) {
 
 // chooseFace picks the version that came into force last.
 func (sp *space) chooseFace(mem *memory) {
-	mem.face = mem.latest
+	mem.face = cmp.Or(sp.newestInForce(mem, func(uint32) bool { return true }), mem.latest)
+}
+
+func (sp *space) newestInForce(mem *memory, among func(v uint32) bool) (found uint32) {
 	newest := int64(-1)
 	for v := mem.latest; v != 0; v = sp.versions[v].prev {
-		if since := max(sp.versions[v].at.Pos, sp.promoted[v]); sp.inForce(v) && since > newest {
-			mem.face, newest = v, since
+		if since := max(sp.versions[v].at.Pos, sp.promoted[v]); sp.inForce(v) && since > newest && among(v) {
+			found, newest = v, since
 		}
 	}
+	return found
 }
 
 func (sp *space) applyErasure(e *ledger.Entry, f *entry.Facts) {

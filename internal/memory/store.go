@@ -23,6 +23,7 @@ type Store struct {
 	log       *ledger.Ledger
 	embedding embedding
 	reranker  reranker
+	config    ledger.Config
 
 	spaces  *cache[*space]
 	loading singleflight.Group
@@ -44,7 +45,9 @@ func Open(ctx context.Context, config ledger.Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return over(log), nil
+	s := over(log)
+	s.config = config
+	return s, nil
 }
 
 func over(log *ledger.Ledger) *Store {
