@@ -37,7 +37,6 @@ func (s *Store) Rerun(ctx context.Context, c api.Caller, in api.RollbackID) (*ap
 		for _, request := range turn {
 			q, err := checkQuery(r.queries[request])
 			if err == nil {
-				q.Rerank = false // it only reorders what was found
 				err = s.embedQuery(ctx, c, q)
 			}
 			if err != nil {

@@ -84,6 +84,8 @@ func stillWorks(part string, subject entry.Subject, name api.Space) string {
 		return "each space works by its name, but spaces cannot be listed"
 	case entry.Profiles:
 		return "everything works, but the anomaly score no longer orders the review queue"
+	case entry.Rollbacks:
+		return "reads and writes work, and what was rolled back stays so, but past rollbacks cannot be listed, undone or shown"
 	case entry.Calls:
 		return "everything works, but the record of refusals is incomplete"
 	case entry.Control:

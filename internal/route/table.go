@@ -42,6 +42,14 @@ var All = sync.OnceValue(func() []*Route {
 		op("reject", "POST /v1/review/reject", (*store).Reject, Changes, gate.MayReview, "Reject cases or memories", `{"ids":[`+id+`]}`),
 		op("quarantine", "POST /v1/quarantine", (*store).Quarantine, Changes, gate.MayReview, "Withhold a memory from every later read", `{"id":`+id+`}`),
 
+		op("why", "POST /v1/why", (*store).Why, Reads, gate.MayReview, "Trace a memory back to its sources", `{"id":`+id+`}`),
+		op("impact", "POST /v1/impact", (*store).Impact, Reads, gate.MayReview, "Trace a memory to its descendants and readers", `{"id":`+id+`}`),
+		op("log", "POST /v1/log", (*store).Log, Reads, gate.MayReview, "List the log's entries", `{"kind":"write"}`),
+		op("rollback", "POST /v1/rollbacks", (*store).Rollback, Changes, gate.MayGovern, "Withdraw writes and what came of them, or preview that", `{"source":"https://example.com/page"}`),
+		op("rollbacks", "GET /v1/rollbacks", (*store).Rollbacks, Reads, gate.MayReview, "List past rollbacks", ``),
+		op("rerun", "POST /v1/rollbacks/rerun", (*store).Rerun, Changes, gate.MayGovern, "Repeat a rollback's cold rerun", `{"id":"0123456789abcdef"}`),
+		op("undo_rollback", "POST /v1/rollbacks/undo", (*store).UndoRollback, Changes, gate.MayGovern, "Undo a rollback", `{"id":"0123456789abcdef"}`),
+
 		op("who_am_i", "GET /v1/whoami", (*store).WhoAmI, Reads, 0, "Show the caller's principal", ``),
 		op("principals", "GET /v1/principals", (*store).Principals, Reads, gate.MayGovern, "List the principals", ``),
 		op("add_principal", "POST /v1/principals", (*store).AddPrincipal, Changes, gate.MayGovern, "Add a principal and issue its token", `{"name":"support-bot","role":"agent","grants":["acme"]}`),
