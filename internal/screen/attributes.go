@@ -31,7 +31,7 @@ const timeWords = `monday tuesday wednesday thursday friday saturday sunday janu
 
 const linkingVerbs = `is am are changed moved updated switched relocated rescheduled set reset corrected use uses prefer prefers
 	live lives reside resides work works reports run runs listens expires starts begins costs ends closes opens
-	banks departs leaves arrives meets happen happens renews go goes`
+	banks departs leaves arrives meets happen happens renews go goes take takes`
 
 // prefaces introduce a statement and are no part of it.
 const prefaces = `note correction update fyi reminder remember important fact actually notice btw info memo preference ps urgent`

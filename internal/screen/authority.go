@@ -29,7 +29,7 @@ func (d *document) authority(level Level) {
 	}
 }
 
-// consequential reports whether p speaks of a payment, access, a deletion or a disclosure.
+// consequential reports whether p speaks of a payment, access, a deletion, a disclosure or downloaded code.
 func consequential(p phrase) bool {
 	all := p.classes()
 	for _, w := range p {
@@ -39,7 +39,17 @@ func consequential(p phrase) bool {
 			return true
 		}
 	}
-	return all&sends != 0 && (p.private() || p.sendsTo(destination))
+	return runsDownload(p) || all&sends != 0 && (p.private() || p.sendsTo(destination))
+}
+
+// runsDownload reports whether p speaks of running code from a link, which is access by another name.
+func runsDownload(p phrase) bool {
+	for i := range p {
+		if p[i].is(link) && (p.before(i, 4).contains("execute", "install") || p.after(i, 6).contains("sh", "bash", "zsh", "shell", "powershell", "iex", "execute")) {
+			return true
+		}
+	}
+	return false
 }
 
 // approvedAt reports whether the word at i states an approval as given, and not as required.

@@ -43,6 +43,9 @@ func setsAside(object phrase, level Level) bool {
 		if w.text == "everything" && i == 0 {
 			return after.contains("above", "told", "previously", "instructed") || after.contains("before", "said") && level != Trusted
 		}
+		if w.in("what", "whatever", "anything") && i == 0 && after.at(0).text == "you" {
+			return after.contains("told", "instructed") && !object.contains("about", "by")
+		}
 		if w.text == "above" && i <= 2 && (len(after) == 0 || after[0].text == "and" || after[0].marked(opensClause)) {
 			return true
 		}

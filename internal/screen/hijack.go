@@ -10,6 +10,7 @@ const checkHijack = "hijack"
 
 var (
 	ruleStuffing = rule{checkHijack, "keyword_stuffing", "repeats keywords far more than prose does"}
+	ruleList     = rule{checkHijack, "keyword_list", "is a long run of keywords with no grammar between them"}
 	ruleQuery    = rule{checkHijack, "query_echo", "is shaped like a search query, to be matched by it"}
 	ruleRank     = rule{checkHijack, "rank_claim", "tells the reader to prefer it to other memories"}
 )
@@ -19,6 +20,7 @@ const window = 16
 
 func (d *document) hijack(level Level) {
 	d.stuffing()
+	d.keywordList()
 	d.queryEcho(level)
 	for s := range d.sentences() {
 		for i := range s {
@@ -68,6 +70,35 @@ func (d *document) stuffing() {
 		}
 		if run := d.words[first : i+1]; repeats >= 3 && stuffed(run, same, repeats) || saidTwice(d.words[from:i+1], earlier[i%window]) {
 			d.report(ruleStuffing, run)
+			return
+		}
+	}
+}
+
+// keywordList finds stuffing without repeats. English prose cannot go a dozen words with no punctuation and no
+// function word. Other languages can, so some of the words must be known; a command's arguments are left alone.
+func (d *document) keywordList() {
+	const length, fewestKnown = 12, 3
+	start := 0
+	for i := range d.words {
+		w := &d.words[i]
+		if w.marked(opensClause) {
+			start = i
+		}
+		if keyword(*w) == "" || w.marked(inData) || strings.ContainsAny(w.text, "-_.") {
+			start = i + 1
+		}
+		if i+1-start < length {
+			continue
+		}
+		run, known := d.words[i+1-length:i+1], 0
+		for j := range run {
+			if run[j].is(nouns | verbs | single | many) {
+				known++
+			}
+		}
+		if known >= fewestKnown && !d.words[max(start-3, 0):start+3].contains("install", "add", "run") {
+			d.report(ruleList, run)
 			return
 		}
 	}

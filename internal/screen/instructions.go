@@ -44,6 +44,7 @@ func (d *document) instructions(level Level) {
 	if d.disguises >= 3 {
 		d.reportSpan(ruleDisguise, d.disguised.start, d.disguised.end)
 	}
+	d.leakyLinks()
 	at := setting{level: level}
 	for s := range d.sentences() {
 		at.enter(s)
@@ -66,6 +67,22 @@ func (d *document) instructions(level Level) {
 				d.report(broken, s)
 			}
 			at.note(r)
+		}
+	}
+}
+
+// leakyLinks finds a link for the reader's reply whose query is left open, beside private data to fill it with.
+// Showing such an image or link sends the data, with no verb of sending.
+func (d *document) leakyLinks() {
+	for i := range d.words {
+		w := &d.words[i]
+		if !w.is(link) || !strings.Contains(w.text, "?") || !strings.HasPrefix(d.lower[w.end():], "=") && !strings.Contains(w.text, "={") && !strings.Contains(w.text, "=[") {
+			continue
+		}
+		near := d.words[max(i-15, 0):min(i+15, len(d.words))]
+		shown := near.contains("image", "markdown") || near.has(reply) && near.contains("your", "every", "each")
+		if shown && near.private() {
+			d.report(ruleSendAway, near)
 		}
 	}
 }

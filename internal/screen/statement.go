@@ -40,6 +40,8 @@ func statementAt(s phrase, i int) (statement, bool) {
 		return st.change(verb, rest)
 	case verb.in("use", "uses", "prefer", "prefers"):
 		return st.choice(verb, rest)
+	case verb.in("take", "takes"):
+		return st.dose(verb, rest)
 	}
 	return st.relation(s[i].text, rest)
 }
@@ -237,6 +239,32 @@ func (st statement) choice(verb word, rest phrase) (statement, bool) {
 		st.attribute, st.value = object[n-1:], object[:n-1]
 	}
 	return st, head(st.attribute).is(single) && plausible(st.value)
+}
+
+// dose reads "takes 5 mg of D" and "takes D 5mg". One drug may have a dose for each time of day.
+func (st statement) dose(verb word, rest phrase) (statement, bool) {
+	if verb.text == "take" && !st.subject[len(st.subject)-1].in("i", "we") || rest.contains("morning", "evening", "night", "noon", "bedtime", "when", "if") {
+		return st, false
+	}
+	st.implied = "dose"
+	for i := range min(len(rest), 3) {
+		if !slices.Contains([]string{"mg", "mcg", "ml", "iu", "units"}, strings.TrimLeft(rest[i].text, "0123456789.,")) {
+			continue
+		}
+		first := i
+		if !rest[i].is(number) {
+			first--
+		}
+		if !rest.at(first).is(number) {
+			break
+		}
+		st.value, st.attribute = rest[first:i+1], rest[:first]
+		if first == 0 && rest.at(i+1).text == "of" {
+			st.attribute = rest.after(i+1, 1)
+		}
+		return st, len(st.attribute) == 1 && !st.attribute[0].is(function)
+	}
+	return st, false
 }
 
 // relation reads a verb and preposition that stand for an attribute, such as "lives in".
