@@ -47,10 +47,19 @@ The trust directory holds the keys and the head: whoever can write there can for
 					return fmt.Errorf("the store was created without its preset: %w; then run `memvouch policy preset %s | memvouch policy apply -`", err, preset)
 				}
 			}
-			return a.reply(map[string]any{"data": config.Data, "trust": config.Trust, "encrypted": config.Encrypt, "preset": preset}, func() {
+			places := append([][]string{{"data", config.Data}, {"trust", config.Trust}}, serverPlaces(config)...)
+			doc := map[string]any{"encrypted": config.Encrypt, "preset": preset}
+			for _, place := range places {
+				doc[place[0]] = place[1]
+			}
+			return a.reply(doc, func() {
 				a.printf("Created a store.\n\n")
-				a.table([][]string{{"data", config.Data}, {"trust", config.Trust}, {"encrypted", strconv.FormatBool(config.Encrypt)}, {"preset", preset}})
-				a.printf("\nBack up both directories: the data cannot be read without the keys and the head.\n")
+				a.table(append(places, []string{"encrypted", strconv.FormatBool(config.Encrypt)}, []string{"preset", preset}))
+				if config.DB+config.Head+config.Keys == "" {
+					a.printf("\nBack up both directories: the data cannot be read without the keys and the head.\n")
+				} else {
+					a.printf("\nBack up the keys and the head apart from the database, which cannot be read without them.\n")
+				}
 			})
 		},
 	}

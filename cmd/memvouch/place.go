@@ -4,6 +4,9 @@ import (
 	"os"
 
 	"github.com/spf13/pflag"
+
+	"github.com/memvouch/memvouch"
+	"github.com/memvouch/memvouch/internal/pg"
 )
 
 // placeFlags move parts of a store out of its two directories.
@@ -18,4 +21,14 @@ func (a *app) placeFlags(f *pflag.FlagSet) {
 	add(&a.config.Head, "head", "MEMVOUCH_HEAD", "`URL` of a second PostgreSQL that keeps the head")
 	add(&a.config.Keys, "keys", "MEMVOUCH_KEYS", "key `file`, or exec:COMMAND that prints one")
 	add(&a.config.Witnesses, "witnesses", "MEMVOUCH_WITNESSES", "`file` that lists witnesses")
+}
+
+// serverPlaces lists the parts of a store that are in PostgreSQL, without their passwords.
+func serverPlaces(config memvouch.Config) (places [][]string) {
+	for _, place := range [][2]string{{"database", config.DB}, {"head", config.Head}} {
+		if place[1] != "" {
+			places = append(places, []string{place[0], pg.Describe(place[1])})
+		}
+	}
+	return places
 }

@@ -3,8 +3,10 @@ package anchor
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"strconv"
 	"sync"
 	"time"
@@ -160,4 +162,22 @@ func (h *holder) unlock() {
 		h.conn.Close()
 	}
 	h.conn = nil
+}
+
+// MoveTo hands the head and the journal over, and removes this head, since writers must all share one. The caller holds the lock.
+func (d *Dir) MoveTo(ctx context.Context, s *Shared) error {
+	head, _, err := d.Read(ctx)
+	if err != nil {
+		return err
+	}
+	journal, err := d.Journal(ctx)
+	if err != nil {
+		return err
+	}
+	if found, _, err := s.Read(ctx); err != nil || found != head { // else an earlier attempt got this far
+		if err := s.Adopt(ctx, head, journal); err != nil {
+			return err
+		}
+	}
+	return errors.Join(os.Remove(d.file("head")), os.RemoveAll(d.file("journal")), SyncDir(d.path))
 }

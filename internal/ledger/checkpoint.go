@@ -7,6 +7,7 @@ import (
 	"golang.org/x/mod/sumdb/note"
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/memvouch/memvouch/internal/anchor"
 	"github.com/memvouch/memvouch/internal/fault"
 )
 
@@ -19,13 +20,17 @@ func (l *Ledger) PublicKey() string {
 }
 
 // Checkpoint returns the view's size and root as a C2SP signed note.
+// If the store has witnesses, it bears a quorum of their cosignatures. ErrAhead then means that they have passed this view.
 // Only what the head has reached is signed, since two signed histories would prove a fork.
 func (v *View) Checkpoint() ([]byte, error) {
-	head := v.state.head
 	if len(v.pending.rows) > 0 || v.beyondHead {
 		return nil, errUncommitted
 	}
-	signer, _, err := v.ledger.keys.Signer(head.Name)
+	return v.cosign(v.state.head)
+}
+
+func (l *Ledger) sign(head anchor.Head) ([]byte, error) {
+	signer, _, err := l.keys.Signer(head.Name)
 	if err != nil {
 		return nil, err
 	}

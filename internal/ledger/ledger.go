@@ -47,6 +47,8 @@ type Ledger struct {
 	head   anchor.Keeper
 	db     storage.DB
 
+	witnesses *witnesses // nil if there are none
+
 	archived bool // a backup, whose seal may be under a retired key
 
 	seen  atomic.Pointer[state] // the largest state found at the head; a smaller head is never accepted
@@ -63,7 +65,10 @@ func Open(ctx context.Context, config Config) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := l.View(ctx, func(*View) error { return nil }); err != nil {
+	if err = l.View(ctx, func(*View) error { return nil }); err == nil {
+		err = l.followWitnesses(ctx)
+	}
+	if err != nil {
 		_ = l.Close() // the first error says more
 		return nil, err
 	}
@@ -71,6 +76,10 @@ func Open(ctx context.Context, config Config) (*Ledger, error) {
 }
 
 func attach(ctx context.Context, config Config) (_ *Ledger, err error) {
+	witnesses, err := readWitnesses(config)
+	if err != nil {
+		return nil, err
+	}
 	dir, err := config.keeper(ctx)
 	if err != nil {
 		return nil, explain(err)
@@ -97,7 +106,9 @@ func attach(ctx context.Context, config Config) (_ *Ledger, err error) {
 	if err != nil {
 		return nil, explain(err)
 	}
-	return newLedger(config, head.Name, keys, dir, db), nil
+	l := newLedger(config, head.Name, keys, dir, db)
+	l.witnesses = witnesses
+	return l, nil
 }
 
 // awaitHead tells apart no store, one that another process is creating, and one that has lost its head.
@@ -129,6 +140,7 @@ func newLedger(config Config, name string, keys *anchor.Keys, head anchor.Keeper
 
 // Close releases the database. Calls in progress finish, and later ones are unavailable.
 func (l *Ledger) Close() error {
+	l.witnesses.close()
 	closeKeeper(l.head)
 	return l.db.Close()
 }

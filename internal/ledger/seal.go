@@ -58,6 +58,9 @@ func (l *Ledger) unseal(sealed []byte) (*state, error) {
 			return s, nil
 		}
 	}
+	if l.isWithdrawn(sealed) {
+		return nil, errMoved
+	}
 	return nil, damaged(partSeal, "the seal was altered, or the database belongs to another store")
 }
 

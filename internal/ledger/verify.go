@@ -74,7 +74,7 @@ func (a *audit) run() error {
 	a.db, a.size = db, head.Size
 	steps := []func() error{
 		func() error { return a.checkSeal(head, torn, headErr == nil) },
-		a.checkTree, a.checkEntries, a.checkIndex, a.checkDirectory,
+		a.checkTree, a.checkEntries, a.checkIndex, a.checkDirectory, a.checkWitnesses,
 	}
 	for _, step := range steps {
 		if err := a.note(step()); err != nil {

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -103,7 +104,7 @@ func (l *Ledger) begin(ctx context.Context, snapshot func(context.Context) (stor
 }
 
 func (l *Ledger) readHead(ctx context.Context) (head anchor.Head, torn bool, err error) {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), l.witnesses.objection()); err != nil {
 		return head, false, err
 	}
 	seen := l.seen.Load()
