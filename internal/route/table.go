@@ -32,6 +32,7 @@ var All = sync.OnceValue(func() []*Route {
 
 		op("saw", "POST /v1/sessions/saw", (*store).Saw, Changes, gate.MayReport, "Record what a session saw", `{"session":"thread-1","source":"https://example.com/page"}`),
 		op("bind", "POST /v1/sessions/bind", (*store).Bind, Changes, gate.MayReport, "Let an agent's coming call join a session", `{"session":"thread-1","calls":["call-1"]}`),
+		op("coverage", "GET /v1/coverage", (*store).Coverage, Reads, gate.MayRead, "Count the agents' recent writes that were bound", ``),
 		op("attest", "POST /v1/attest", (*store).Attest, Changes, gate.MayAttest, "State the value of a key", `{"key":"db.host","value":"db.example.com"}`),
 		op("sync_statements", "POST /v1/attest/sync", (*store).SyncStatements, Changes, gate.MayAttest, "State the values of many keys", `{"facts":{"db.host":"db.example.com"}}`),
 		op("confirm", "POST /v1/confirm", (*store).Confirm, Changes, gate.MayReport, "Confirm an approval that a write claims", `{"id":`+id+`}`),

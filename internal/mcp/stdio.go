@@ -1,0 +1,86 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// drainTime is how long requests may take to finish once the input has ended.
+const drainTime = 30 * time.Second
+
+// Serve speaks to one client until its input ends and what it had asked is answered.
+func Serve(ctx context.Context, server *sdk.Server, in io.Reader, out io.Writer) error {
+	err := server.Run(ctx, draining{&sdk.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}}})
+	if ctx.Err() != nil || errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+type keptOpen struct{ io.Writer }
+
+func (keptOpen) Close() error { return nil }
+
+// draining holds back the end of the input, at which the SDK would cancel the writes still under way.
+type draining struct{ sdk.Transport }
+
+func (t draining) Connect(ctx context.Context) (sdk.Connection, error) {
+	conn, err := t.Transport.Connect(ctx)
+	return &drainingConn{Connection: conn, open: map[jsonrpc.ID]bool{}, answered: make(chan struct{}, 1)}, err
+}
+
+type drainingConn struct {
+	sdk.Connection
+	mu       sync.Mutex
+	open     map[jsonrpc.ID]bool
+	answered chan struct{}
+}
+
+func (c *drainingConn) Read(ctx context.Context) (jsonrpc.Message, error) {
+	message, err := c.Connection.Read(ctx)
+	if err != nil {
+		c.drain(ctx)
+	} else if r, ok := message.(*jsonrpc.Request); ok && r.IsCall() && r.Method != "subscriptions/listen" {
+		c.mu.Lock()
+		c.open[r.ID] = true
+		c.mu.Unlock()
+	}
+	return message, err
+}
+
+func (c *drainingConn) drain(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, drainTime)
+	defer cancel()
+	for ctx.Err() == nil {
+		c.mu.Lock()
+		left := len(c.open)
+		c.mu.Unlock()
+		if left == 0 {
+			return
+		}
+		select {
+		case <-c.answered:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (c *drainingConn) Write(ctx context.Context, message jsonrpc.Message) error {
+	err := c.Connection.Write(ctx, message)
+	if r, ok := message.(*jsonrpc.Response); ok {
+		c.mu.Lock()
+		delete(c.open, r.ID)
+		c.mu.Unlock()
+		select {
+		case c.answered <- struct{}{}:
+		default:
+		}
+	}
+	return err
+}
