@@ -112,12 +112,38 @@ func (g *graphTools) read(ctx context.Context, name string, filters []memvouch.M
 	if err := g.gather(ctx, &found, filters...); err != nil {
 		return nil, err
 	}
-	// Relations come from two lists, and the reference server has them in the order of writing.
-	slices.SortStableFunc(found.memories, func(a, b memvouch.Memory) int { return a.UpdatedAt.Compare(b.UpdatedAt) })
+	if len(filters) > 1 {
+		if err := g.orderRelations(ctx, &found); err != nil {
+			return nil, err
+		}
+	}
 	shown, labels := found.assemble(notices...)
 	result := graphAnswer(shown, encode(shown, "  "))
 	result.Meta = labels
 	return result, nil
+}
+
+// orderRelations puts relations from two lists into the order of writing, as the reference server has them.
+// Those of one call share a time, so only a list that holds them all can tell.
+func (g *graphTools) orderRelations(ctx context.Context, found *gathering) error {
+	var shown relations
+	lowest := 0
+	for _, m := range found.memories {
+		if p := partOf(&m); p.kind == isRelation {
+			shown.Relations, lowest = append(shown.Relations, p.relation), max(lowest, slices.Index(byTrust[:], m.Trust))
+		}
+	}
+	if len(shown.Relations) < 2 {
+		return nil
+	}
+	all := gathering{call: found.call, lowest: byTrust[lowest]}
+	err := g.gather(ctx, &all, shown.filter())
+	place := map[string]int{}
+	for i, m := range all.memories {
+		place[m.ID] = i + 1
+	}
+	slices.SortStableFunc(found.memories, func(a, b memvouch.Memory) int { return place[a.ID] - place[b.ID] })
+	return err
 }
 
 func (g *graphTools) readGraph(ctx context.Context, names []string, _ struct{}) (*sdk.CallToolResult, error) {

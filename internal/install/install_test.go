@@ -1,0 +1,173 @@
+package install
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/memvouch/memvouch/internal/fault"
+	"github.com/memvouch/memvouch/internal/hook"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func scratchHost(t *testing.T, name string) *Host {
+	home := t.TempDir()
+	for _, variable := range []string{"HOME", "USERPROFILE", "AppData", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"} {
+		t.Setenv(variable, home)
+	}
+	return must(Locate(name, ""))
+}
+
+func read(path string) string { return string(must(os.ReadFile(path))) }
+
+func apply(p *Plan, err error) *Plan {
+	must(0, must(p, err).Apply())
+	return p
+}
+
+var setup = Setup{Program: "/opt/Ann's tools/memvouch", MCPFlags: []string{"--trust", `C:\trust`}}
+
+func installed(t *testing.T, h *Host) {
+	t.Helper()
+	if s := must(h.Status()); s.Server.Command != setup.Program || s.Server.Flag("--trust") != `C:\trust` || len(s.MissingEvents) > 0 {
+		t.Fatalf("the status is %+v", s)
+	}
+	if again := must(h.Install(setup)); len(again.Changes) > 0 {
+		t.Fatalf("a second install changes %+v", again.Changes)
+	}
+}
+
+func TestEveryHostFromNothing(t *testing.T) {
+	for _, name := range Hosts {
+		h := scratchHost(t, name)
+		apply(h.Install(Setup{Program: "/old/memvouch"}))
+		changes := apply(h.Install(setup)).Changes
+		installed(t, h)
+		for _, c := range changes {
+			if text := read(c.Path); strings.Contains(text, "/old/") || strings.HasSuffix(c.Path, ".json") && !json.Valid([]byte(text)) {
+				t.Errorf("%s is %s", c.Path, text)
+			}
+		}
+		apply(h.Uninstall())
+		for _, c := range changes {
+			if text, err := os.ReadFile(c.Path); err == nil {
+				t.Errorf("%s is left: %s", c.Path, text)
+			}
+		}
+	}
+}
+
+const (
+	commented = `// mine
+{
+	"theme": "dark", // easy on the eyes
+	"hooks": { // guards
+		/* first */
+		"BeforeTool": [{"matcher": "x", "hooks": [{"command": "lint"}]},],
+		"AfterTool": [],
+	},
+	"mcpServers": {"other": {"url": "http://localhost:1", "n": 1.50}}
+}
+`
+	reference = `{
+  "mcpServers": {
+    "notes": {
+      "command": "npx", // the reference
+      "args": ["-y", "@modelcontextprotocol/server-memory"]
+    }
+  }
+}`
+	codex = `# mine
+model = "x"
+
+[mcp_servers.notes]
+command = "npx" # the reference
+args = [
+  "@modelcontextprotocol/server-memory",
+]
+
+[mcp_servers.notes.env]
+A = "b"
+
+# the next one
+[mcp_servers.other]
+command = "other"
+`
+)
+
+func TestUninstallRestoresEveryByte(t *testing.T) {
+	windows := func(text string) string { return byteOrderMark + strings.ReplaceAll(text, "\n", "\r\n") }
+	for name, c := range map[string]struct{ host, text, server, stays string }{
+		"comments":            {hook.Gemini, commented, "memvouch", `"theme": "dark", // easy on the eyes`},
+		"from Windows":        {hook.Gemini, windows(commented), "memvouch", "/* first */\r\n"},
+		"one line":            {hook.Gemini, `{"a":1,"mcpServers":{}}`, "memvouch", `"a":1`},
+		"the reference":       {hook.Gemini, reference, "notes", `"graph"`},
+		"TOML reference":      {hook.Codex, codex, "notes", "# the next one"},
+		"TOML from Windows":   {hook.Codex, windows(codex), "notes", "# mine\r\n"},
+		"TOML":                {hook.Codex, "[a]\nb = 1 # c\n", "memvouch", "# c"},
+		"TOML without an end": {hook.Codex, "a = 1", "memvouch", "a = 1\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := scratchHost(t, c.host)
+			must(0, replaceFile(h.Servers, c.text))
+			if p := apply(h.Install(setup)); p.Server != c.server {
+				t.Errorf("the server is named %s", p.Server)
+			}
+			installed(t, h)
+			text := read(h.Servers)
+			if !strings.Contains(text, c.stays) || strings.Contains(text, "server-memory") || strings.Contains(text, "\r") && strings.Count(text, "\r") != strings.Count(text, "\n") {
+				t.Errorf("installed: %q", text)
+			}
+			if apply(h.Uninstall()); read(h.Servers) != c.text {
+				t.Errorf("uninstalled: %q", read(h.Servers))
+			}
+		})
+	}
+}
+
+func TestUninstallKeepsWhatTheUserAddedSince(t *testing.T) {
+	h := scratchHost(t, hook.ClaudeCode)
+	apply(h.Install(setup))
+	must(0, replaceFile(h.Hooks, strings.Replace(read(h.Hooks), `"hooks": [`, `"hooks": [{"command": "mine"},`, 1)))
+	apply(h.Uninstall())
+	if text := read(h.Hooks); strings.Join(strings.Fields(text), "") != `{"hooks":{"SessionStart":[{"hooks":[{"command":"mine"}]}]}}` {
+		t.Fatal(text)
+	}
+}
+
+func TestAFileThatIsNotUnderstoodIsRefused(t *testing.T) {
+	for text, host := range map[string]string{
+		`{"a": `: hook.Gemini, `[]`: hook.Gemini, `{"hooks": {"AfterTool": 1}}`: hook.Gemini, `{"mcpServers": null}`: hook.Cursor,
+		`a = `: hook.Codex, `mcp_servers = {x = {command = "y"}}`: hook.Codex,
+	} {
+		h := scratchHost(t, host)
+		must(0, replaceFile(h.Servers, text))
+		if _, err := h.Install(setup); !errors.Is(err, fault.Invalid) {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
+
+func TestSavingFollowsALinkAndYieldsToAnotherWriter(t *testing.T) {
+	h := scratchHost(t, hook.ClaudeCode)
+	target := filepath.Join(t.TempDir(), "dotfile")
+	must(0, os.WriteFile(target, []byte("{}"), 0o600))
+	must(0, os.Symlink(target, h.Hooks))
+	plan := must(h.Install(setup))
+	must(0, os.WriteFile(target, []byte(`{"new": 1}`), 0o600))
+	if err := plan.Apply(); !errors.Is(err, fault.Conflict) {
+		t.Fatal(err)
+	}
+	if apply(h.Install(setup)); !strings.Contains(read(target), "PreToolUse") {
+		t.Fatal(read(target))
+	}
+}
