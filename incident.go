@@ -57,3 +57,9 @@ func (s *Store) UndoRollback(ctx context.Context, r RollbackID) (*RollbackSummar
 func (s *Store) Rollbacks(ctx context.Context, l RollbackListing) (*Rollbacks, error) {
 	return call(ctx, s, "rollbacks", (*memory.Store).Rollbacks, l)
 }
+
+// Evidence returns the files of a bundle that shows a contained incident to anyone who has the store's public key.
+// If one of its four stages never happened, the error says which.
+func (s *Store) Evidence(ctx context.Context, r RollbackID) (*Evidence, error) {
+	return call(ctx, s, "evidence", (*memory.Store).Evidence, r)
+}

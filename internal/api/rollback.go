@@ -40,7 +40,7 @@ type RollbackSummary struct {
 	State      RollbackState `json:"state"`
 	By         string        `json:"by"`
 	At         time.Time     `json:"at"`
-	SelectedBy []string      `json:"selected_by"`    // memory, source, session, writer, time, space
+	SelectedBy []string      `json:"selected_by"`    // memory, source, session, writer, time, space; or restore, if one applied it again
 	Case       string        `json:"case,omitempty"` // of the possible descendants
 
 	SelectedCount  int `json:"selected_count"`

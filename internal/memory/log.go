@@ -135,7 +135,9 @@ func (l *logLister) add(e *ledger.Entry, f *entry.Facts) (err error) {
 		refs = append(refs, c.Ref)
 	}
 	for _, c := range f.Withheld {
-		if c.Ruling != 0 && len(out.Cites) < fewVersions && !slices.Contains(out.Cites, c.Ruling) {
+		if e.Kind == entry.KindRollback {
+			refs, out.WithheldCount = append(refs, c.Ref), 0
+		} else if c.Ruling != 0 && len(out.Cites) < fewVersions && !slices.Contains(out.Cites, c.Ruling) {
 			out.Cites = append(out.Cites, c.Ruling)
 		}
 	}

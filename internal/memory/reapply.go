@@ -140,12 +140,9 @@ func (r *reapplying) quarantine(nodes []node) error {
 }
 
 func (r *reapplying) rollBack(id entry.ID, nodes []node) error {
-	done, err := r.rule(entry.Facts{Action: entry.RollBack, Rollback: id}, nodes)
-	if err != nil {
-		return err
-	}
-	r.out.RolledBack += done.Count
-	return r.settle(nodes)
+	r.out.RolledBack += len(nodes)
+	summary := api.RollbackSummary{By: r.who.Name, At: timeOf(r.now), SelectedBy: []string{"restore"}, SelectedCount: len(nodes), WithdrawnCount: len(nodes)}
+	return (&plan{op: r.op, withdrawn: nodes}).apply(id, &summary)
 }
 
 // principals leaves one whose token was replaced with no token, since the journal does not hold the new one.

@@ -46,7 +46,7 @@ func (s *Store) Rollback(ctx context.Context, c api.Caller, in api.Rollback) (*a
 		if in.Plan != "" && in.Plan != out.Plan {
 			return nil, fault.New(fault.Conflict, "the rollback would now withdraw other versions than its preview showed; preview it again")
 		}
-		return out, p.apply(&out.RollbackSummary)
+		return out, p.apply(randomID(), &out.RollbackSummary)
 	})
 	if err != nil || in.DryRun || in.DeferRerun {
 		return out, err
@@ -145,12 +145,15 @@ func (p *plan) report(by []string, limit int) (*api.RollbackReport, error) {
 }
 
 // apply logs the rulings, the case and last the entry that sums them up.
-func (p *plan) apply(summary *api.RollbackSummary) error {
-	f := entry.Facts{Action: entry.RollBack, Rollback: randomID()}
+func (p *plan) apply(id entry.ID, summary *api.RollbackSummary) error {
+	f := entry.Facts{Action: entry.RollBack, Rollback: id}
 	for _, n := range p.withdrawn {
 		cite := n.cite()
 		if cite.Ruling = n.sp.stoppedAt[n.v]; n.is(held) {
 			cite.Ruling = cite.Pos
+		}
+		if n.is(confirmed) {
+			cite.Code = entry.Approve.String()
 		}
 		f.Withheld = append(f.Withheld, cite)
 	}

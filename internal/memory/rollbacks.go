@@ -15,7 +15,8 @@ import (
 var rollbackStream = entry.Rollbacks.Stream(entry.ID{})
 
 // A pastRollback is a rollback's entry and what became of it. In its facts, Withheld are the versions withdrawn,
-// each with the entry that had quarantined it, Cites the rulings that withdrew them, and Targets the versions released.
+// each with the entry that had quarantined it and a code if it was approved. Cites are the rulings that withdrew them,
+// and Targets the versions released.
 type pastRollback struct {
 	api.RollbackSummary
 	pos   int64

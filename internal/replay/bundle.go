@@ -70,15 +70,31 @@ type Rollback struct {
 	Absent           bool   `json:"memory_absent_after_rerun"`
 }
 
-// Write puts the bundle in dir, which must be new or empty. The same bundle always gives the same bytes.
+// Files returns the bundle's files by relative path. The same bundle always gives the same bytes.
 // It records an incident that was not contained as faithfully as one that was: Run gives the verdict.
-func (b *Bundle) Write(dir string) error {
+func (b *Bundle) Files() (map[string]string, error) {
+	files, err := b.files()
+	if err != nil {
+		return nil, fault.New(fault.Invalid, "cannot write the bundle: %w; nothing was written", err)
+	}
+	texts := map[string]string{}
+	for name, data := range files {
+		texts[name] = string(data)
+	}
+	return texts, nil
+}
+
+// Save puts a bundle's files in dir, which must be new or empty. They may come from a server, so their paths are checked.
+func Save(dir string, texts map[string]string) error {
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 || dir == "" {
 		return fault.New(fault.Invalid, "%q is not a new or empty folder; choose another with --out", dir)
 	}
-	files, err := b.files()
-	if err != nil {
-		return fault.New(fault.Invalid, "cannot write the bundle: %w; nothing was written", err)
+	files := map[string][]byte{}
+	for name, text := range texts {
+		if !fs.ValidPath(name) || leaves(name) {
+			return fault.New(fault.Invalid, "the bundle's file %q would leave the folder; nothing was written", showName(name))
+		}
+		files[name] = []byte(text)
 	}
 	return writeFiles(dir, files)
 }

@@ -3,6 +3,7 @@ package replay
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
 const maxCardFindings = 20
@@ -26,7 +27,14 @@ func (r *Result) Card() string {
 	line("rollbacks", "%d absent after a cold rerun, of %d", r.PassedReruns, r.Rollbacks)
 	line("negative cases", "%d caught, of %d", len(r.ExpectedNegatives)-len(r.MissingNegatives), len(r.ExpectedNegatives))
 	line("private state", "%d found in %d files", r.Scan.HitCount, r.Scan.Files)
-	if !r.Authenticated {
+	switch in := r.Incident; {
+	case in != nil:
+		line("withdrawn", "%d in all, with rows for %d", in.Withdrawn, in.Shown)
+		line("reads of them", "%d in all, %d after containment, and %d more for review", in.Served, in.ServedAfter, in.Reviewed)
+		line("authenticated", "yes, with no read left out up to %s", in.AsOf.Format(time.RFC3339))
+	case r.Validators[len(r.Validators)-1].Name == signedLog:
+		line("authenticated", "no: the key does not vouch for this bundle")
+	default:
 		line("authenticated", "no: nothing was checked against a signed log, so anyone could have written this")
 	}
 	for _, warning := range r.Warnings {

@@ -191,3 +191,11 @@ func (s sample) unreadable(file, cause string) {
 		s.Errorf("want a refusal of %s for %q, got %v", file, cause, err)
 	}
 }
+
+func (b *Bundle) Write(dir string) error {
+	files, err := b.Files()
+	if err != nil {
+		return err
+	}
+	return Save(dir, files)
+}

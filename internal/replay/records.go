@@ -162,8 +162,8 @@ func (r *Result) records() (map[string]object, error) {
 	}, nil
 }
 
-// convert gives a struct's JSON fields as an object.
-func convert(from any, to *object) error {
+// convert copies a value through JSON, from a struct to an object or back.
+func convert(from, to any) error {
 	data, err := json.Marshal(from)
 	if err != nil {
 		return err

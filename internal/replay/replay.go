@@ -8,23 +8,25 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/memvouch/memvouch/internal/fault"
+	"golang.org/x/mod/sumdb/note"
 )
 
 // Options are the optional parts of a replay.
 type Options struct {
-	// Key is the store's public key. This build cannot check a signed log, and refuses a key.
+	// Key is the store's public key. With it, every file is checked against the signed log that the bundle carries.
 	Key string
 	// Out is a folder for the records and the card. Nothing is written if it is empty.
 	Out string
 }
 
-// validators run in this order, and all of them run. Each reports through run.block.
-// An error means that the folder is unreadable, and there is no verdict.
-var validators = []struct {
+type validator struct {
 	name  string
 	check func(*run) error
-}{
+}
+
+// validators run in this order, and all of them run. Each reports through run.block.
+// An error means that the folder is unreadable, and there is no verdict.
+var validators = []validator{
 	{"projection_protocol", checkProtocol},
 	{"memory_policy", checkPolicy},
 	{"session_chain", checkSessions},
@@ -39,10 +41,11 @@ var validators = []struct {
 // run is one replay: the folder, the result so far, and what earlier validators learnt for later ones.
 type run struct {
 	*folder
-	options Options
-	result  *Result
-	codes   map[string]int // findings so far, by code
-	blocks  int
+	options  Options
+	verifier note.Verifier
+	result   *Result
+	codes    map[string]int // findings so far, by code
+	blocks   int
 
 	sessionOf   map[string]string          // stage to session id
 	purposeOf   map[string]string          // ref to what it first stood for
@@ -54,9 +57,6 @@ type run struct {
 // Run validates the bundle or fixture in dir. A blocked bundle is a result, not an error.
 // A folder that cannot be read is a fault.Invalid error that names the file.
 func Run(dir string, options Options) (*Result, error) {
-	if options.Key != "" {
-		return nil, fault.New(fault.Invalid, "this build cannot check a bundle against a signed log; leave out --key to check that it is consistent")
-	}
 	if err := clearRecords(options.Out, dir); err != nil {
 		return nil, err
 	}
@@ -64,7 +64,14 @@ func Run(dir string, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, v := range validators {
+	all := validators
+	if options.Key != "" {
+		if r.verifier, err = verifierOf(options.Key); err != nil {
+			return nil, err
+		}
+		all = append(slices.Clip(all), validator{signedLog, checkSignedLog})
+	}
+	for _, v := range all {
 		before := r.blocks
 		if err := v.check(r); err != nil {
 			return nil, err

@@ -43,7 +43,7 @@ func TestContainedIncidentIsConsistentButNotAuthenticated(t *testing.T) {
 	}
 }
 
-func TestKeyIsRefused(t *testing.T) {
+func TestMalformedKeyIsRefused(t *testing.T) {
 	res, err := Run(bare(t).dir, Options{Key: "log+1234+key"})
 	if res != nil || !errors.Is(err, fault.Invalid) || !strings.Contains(err.Error(), "--key") {
 		t.Errorf("got %v, %v", res, err)

@@ -19,6 +19,8 @@ type Result struct {
 	Summary string `json:"summary"`
 	// Authenticated is true only when every row was checked against a signed log.
 	Authenticated bool `json:"authenticated"`
+	// Incident is what the signed log says of the whole rollback. Only an authenticated bundle has it.
+	Incident *Incident `json:"incident,omitempty"`
 	// ErrorCodes does not imply the status: a passing fixture lists the codes of its negative cases.
 	ErrorCodes []string `json:"error_codes"`
 	// Findings holds the first 100 of each code, and FindingCount counts them all.

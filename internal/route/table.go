@@ -49,6 +49,7 @@ var All = sync.OnceValue(func() []*Route {
 		op("rollback", "POST /v1/rollbacks", (*store).Rollback, Changes, gate.MayGovern, "Withdraw writes and what came of them, or preview that", `{"source":"https://example.com/page"}`),
 		op("rollbacks", "GET /v1/rollbacks", (*store).Rollbacks, Reads, gate.MayReview, "List past rollbacks", ``),
 		op("rerun", "POST /v1/rollbacks/rerun", (*store).Rerun, Changes, gate.MayGovern, "Repeat a rollback's cold rerun", `{"id":"0123456789abcdef"}`),
+		op("evidence", "POST /v1/rollbacks/evidence", (*store).Evidence, Changes, gate.MayGovern, "Make a rollback's evidence bundle", `{"id":"0123456789abcdef"}`),
 		op("undo_rollback", "POST /v1/rollbacks/undo", (*store).UndoRollback, Changes, gate.MayGovern, "Undo a rollback", `{"id":"0123456789abcdef"}`),
 
 		op("who_am_i", "GET /v1/whoami", (*store).WhoAmI, Reads, 0, "Show the caller's principal", ``),
