@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/memvouch/memvouch"
 	"github.com/memvouch/memvouch/internal/fault"
@@ -43,20 +44,18 @@ func (a *app) showRerun(r *memvouch.Rerun) {
 }
 
 // rerunInNewProcess shares nothing with the process that rolled back, other than the store and the caller.
-func (a *app) rerunInNewProcess(ctx context.Context, id string) (*memvouch.Rerun, error) {
+func (a *app) rerunInNewProcess(ctx context.Context, global *pflag.FlagSet, id string) (*memvouch.Rerun, error) {
 	args := []string{"rerun", id, "--json"}
-	for flag, value := range map[string]string{"data": a.config.Data, "trust": a.config.Trust, "url": a.url, "as": a.as} {
-		if value != "" {
-			args = append(args, "--"+flag+"="+value)
+	global.VisitAll(func(f *pflag.Flag) {
+		if f.Changed && f.Name != "json" {
+			args = append(args, "--"+f.Name+"="+f.Value.String())
 		}
-	}
+	})
 	var stdout, stderr bytes.Buffer
 	self, err := os.Executable()
 	if err == nil {
 		cmd := exec.CommandContext(ctx, self, args...)
-		if cmd.Stdout, cmd.Stderr = &stdout, &stderr; a.token != "" {
-			cmd.Env = append(os.Environ(), "MEMVOUCH_TOKEN="+a.token)
-		}
+		cmd.Stdout, cmd.Stderr = &stdout, &stderr
 		err = cmd.Run()
 	}
 	var reply struct {

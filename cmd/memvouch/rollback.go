@@ -17,7 +17,8 @@ func init() { register(groupIncident, rollbackCommand, rollbacksCommand, undoCom
 func rollbackCommand(a *app) *cobra.Command {
 	var r memvouch.Rollback
 	var yes bool
-	cmd := &cobra.Command{
+	var cmd *cobra.Command
+	cmd = &cobra.Command{
 		Use:   "rollback [ID...]",
 		Short: "Withdraw writes and what came of them",
 		Long: `Withdraw writes and their certain descendants, restore what they replaced, and open a case for the possible descendants.
@@ -49,7 +50,7 @@ Name memories by ID, which stands for the newest version, or as ID@VERSION. Or s
 			if err != nil {
 				return err
 			}
-			if done.Rerun, err = a.rerunInNewProcess(ctx, done.ID); done.Rerun != nil {
+			if done.Rerun, err = a.rerunInNewProcess(ctx, cmd.Root().PersistentFlags(), done.ID); done.Rerun != nil {
 				done.State = done.Rerun.State()
 			}
 			return cmp.Or(a.reply(done, func() { a.showRollback(done) }), err)

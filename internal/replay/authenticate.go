@@ -16,7 +16,7 @@ const signedLog = "signed_log"
 func verifierOf(key string) (note.Verifier, error) {
 	verifier, err := note.NewVerifier(strings.TrimSpace(key))
 	if err != nil {
-		return nil, fault.New(fault.Invalid, "the key is not a store's public key; give the line that `memvouch key public` prints")
+		return nil, fault.New(fault.Invalid, "that is not a store's public key; give --key the line that `memvouch key public` prints")
 	}
 	return verifier, nil
 }
