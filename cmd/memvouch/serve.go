@@ -51,6 +51,8 @@ Once it listens it prints one line, "listening on URL", or {"url": URL} with --j
 	f.Float64Var(&o.Rate, "rate", server.DefaultRate, "most `requests` a second for each principal")
 	f.IntVar(&o.InFlight, "in-flight", server.DefaultInFlight, "most `requests` in progress at once")
 	f.StringVar(&o.Webhook.URL, "webhook", "", "`URL` to tell of new cases and integrity errors, signed with $MEMVOUCH_WEBHOOK_SECRET")
+	f.DurationVar(&o.Audit.Every, "audit-every", server.DefaultAuditEvery, "`time` between background audits of each store; 0 turns them off")
+	f.IntVar(&o.Audit.Rate, "audit-rate", server.DefaultAuditRate, "most `rows` a second that a background audit reads")
 	f.BoolVar(&o.logRequests, "log-requests", false, "log every request, and not only failures")
 	f.BoolVar(&o.exitWithStdin, "exit-with-stdin", false, "stop when standard input closes, as it does when a parent process ends")
 	return cmd
@@ -60,8 +62,8 @@ func (a *app) serve(ctx context.Context, o serveOptions) error {
 	if a.as != "" || a.url != "" {
 		return fault.New(fault.Invalid, "a server opens local stores, and its callers bring their own tokens; leave out --as and --url")
 	}
-	if o.Rate == 0 || o.InFlight == 0 {
-		return fault.New(fault.Invalid, "a limit of zero would refuse every request; give a positive number")
+	if o.Rate == 0 || o.InFlight == 0 || o.Audit.Rate == 0 {
+		return fault.New(fault.Invalid, "a limit of zero would let nothing through; give a positive number")
 	}
 	secure, err := o.tls()
 	if err != nil {

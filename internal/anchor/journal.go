@@ -14,6 +14,9 @@ import (
 // The journal file has a line for each record: the base64 of the record and its checksum.
 const journalSum = 8
 
+// ErrJournal marks a journal that cannot be read.
+var ErrJournal = fmt.Errorf("%w", ErrDamaged)
+
 // Note implements Keeper.
 func (d *Dir) Note(_ context.Context, records [][]byte) error {
 	f, err := os.OpenFile(d.file("journal"), os.O_CREATE|os.O_RDWR, 0o600)
@@ -66,7 +69,7 @@ func (d *Dir) Journal(context.Context) (records [][]byte, _ error) {
 		b, err := base64.StdEncoding.AppendDecode(nil, line)
 		n := max(0, len(b)-journalSum)
 		if sum := sha256.Sum256(b[:n]); err != nil || !bytes.Equal(sum[:journalSum], b[n:]) {
-			return nil, fmt.Errorf("line %d of the journal %s is %w", len(records)+1, d.file("journal"), ErrDamaged)
+			return nil, fmt.Errorf("line %d of the journal %s is %w", len(records)+1, d.file("journal"), ErrJournal)
 		}
 		records = append(records, b[:n])
 	}

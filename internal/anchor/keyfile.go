@@ -16,7 +16,8 @@ type keyFile struct {
 	Naming  []byte            `json:"naming"`
 	Signing []byte            `json:"signing"`
 	Current uint16            `json:"current"`
-	Secrets map[uint16][]byte `json:"secrets"` // by key id
+	Retired uint16            `json:"retired,omitempty"` // secrets up to this id no longer seal
+	Secrets map[uint16][]byte `json:"secrets"`           // by key id
 }
 
 func newSecret() []byte {
@@ -35,7 +36,7 @@ func (d *Dir) readKeyFile() (keyFile, error) {
 	if err := checkFormat(f.Format); err != nil {
 		return f, err
 	}
-	sound := err == nil && len(f.Naming) == secretSize && len(f.Signing) == secretSize && f.Secrets[f.Current] != nil
+	sound := err == nil && len(f.Naming) == secretSize && len(f.Signing) == secretSize && f.Secrets[f.Current] != nil && f.Retired < f.Current
 	for _, secret := range f.Secrets {
 		sound = sound && len(secret) == secretSize
 	}
@@ -51,7 +52,11 @@ func (d *Dir) Keys() (*Keys, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.derive()
+	keys, err := f.derive()
+	if err == nil {
+		keys.read = d.readKeyFile
+	}
+	return keys, err
 }
 
 // CreateKeys keeps any secrets that it finds, since a backup may need them. The caller holds the lock.

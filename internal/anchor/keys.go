@@ -10,6 +10,7 @@ import (
 	"encoding/binary"
 	"hash"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/mod/sumdb/note"
 
@@ -42,8 +43,18 @@ type Keys struct {
 
 	naming  *macKey
 	signing []byte
-	current uint16
-	derived map[uint16]*[len(labels)]derivedKey
+	retired uint16
+	ring    atomic.Pointer[ring]
+
+	reloading sync.Mutex
+	read      func() (keyFile, error)
+}
+
+// ring is the part of the keys that a rotation changes.
+type ring struct {
+	current  uint16
+	rotating bool
+	derived  map[uint16]*[len(labels)]derivedKey
 }
 
 type derivedKey struct {
@@ -52,11 +63,12 @@ type derivedKey struct {
 }
 
 func (f keyFile) derive() (*Keys, error) {
-	k := &Keys{Encrypted: f.Encrypt, naming: newMACKey(f.Naming), signing: f.Signing, current: f.Current}
-	k.derived = map[uint16]*[len(labels)]derivedKey{}
+	k := &Keys{Encrypted: f.Encrypt, naming: newMACKey(f.Naming), signing: f.Signing, retired: f.Retired}
+	r := &ring{current: f.Current, rotating: f.rotating(), derived: map[uint16]*[len(labels)]derivedKey{}}
+	k.ring.Store(r)
 	for id, secret := range f.Secrets {
 		set := new([len(labels)]derivedKey)
-		k.derived[id] = set
+		r.derived[id] = set
 		for p, label := range labels {
 			key, err := hkdf.Expand(sha256.New, secret, label, secretSize)
 			if err != nil {
@@ -85,8 +97,9 @@ func (k *Keys) Opaque(purpose string, data []byte) entry.Hash { return k.naming.
 
 // MAC authenticates data within a scope.
 func (k *Keys) MAC(p Purpose, scope string, data []byte) []byte {
-	sum := k.derived[k.current][p].mac.sum(scope, data)
-	return append(binary.BigEndian.AppendUint16(make([]byte, 0, MACSize), k.current), sum[:MACSize-idSize]...)
+	r := k.ring.Load()
+	sum := r.derived[r.current][p].mac.sum(scope, data)
+	return append(binary.BigEndian.AppendUint16(make([]byte, 0, MACSize), r.current), sum[:MACSize-idSize]...)
 }
 
 // CheckMAC reports whether MAC returned mac, under any of the store's secrets.
@@ -101,8 +114,9 @@ func (k *Keys) CheckMAC(p Purpose, scope string, data, mac []byte) bool {
 
 // Encrypt binds the ciphertext to context.
 func (k *Keys) Encrypt(p Purpose, plaintext, context []byte) []byte {
-	aead := k.derived[k.current][p].aead
-	out := binary.BigEndian.AppendUint16(make([]byte, 0, idSize+len(plaintext)+aead.Overhead()), k.current)
+	r := k.ring.Load()
+	aead := r.derived[r.current][p].aead
+	out := binary.BigEndian.AppendUint16(make([]byte, 0, idSize+len(plaintext)+aead.Overhead()), r.current)
 	return aead.Seal(out, nil, plaintext, context)
 }
 
@@ -119,7 +133,7 @@ func (k *Keys) Decrypt(p Purpose, ciphertext, context []byte) (plaintext []byte,
 // named returns the key whose id starts b.
 func (k *Keys) named(p Purpose, b []byte) (derivedKey, bool) {
 	if len(b) >= idSize {
-		if set := k.derived[binary.BigEndian.Uint16(b)]; set != nil {
+		if set := k.ring.Load().derived[binary.BigEndian.Uint16(b)]; set != nil {
 			return set[p], true
 		}
 	}

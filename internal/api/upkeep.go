@@ -57,3 +57,52 @@ type Reapplied struct {
 	Revoked     []string `json:"revoked"`
 	NeedTokens  []string `json:"need_tokens"` // principals whose token had been replaced, and who now have none
 }
+
+// RepairReport says what a repair did, and what is still wrong.
+type RepairReport struct {
+	Found    int   `json:"found"`    // problems before it
+	Replayed int   `json:"replayed"` // entries that came from the backup or the journal
+	Removed  int64 `json:"removed"`  // positions in use beyond the log's end
+	Audit
+}
+
+// Salvaged is a memory in a salvage. Unverified says why it is not proved, if it is not.
+type Salvaged struct {
+	Memory
+	Unverified string `json:"unverified,omitempty"`
+}
+
+// SalvageReport accounts for every memory that a salvage found.
+type SalvageReport struct {
+	Verified   int          `json:"verified"`   // exported
+	Unverified int          `json:"unverified"` // exported with a mark
+	Withheld   int          `json:"withheld"`   // quarantined or rolled back
+	Left       []LeftMemory `json:"left"`
+	// Problems include the entries that were lost whole, whose memories cannot be named.
+	Problems []Problem `json:"problems"`
+}
+
+// LeftMemory is a memory that a salvage did not export.
+type LeftMemory struct {
+	ID     string `json:"id"`
+	Space  Space  `json:"space"`
+	Reason string `json:"reason"`
+}
+
+// Rotation says what a key rotation did.
+type Rotation struct {
+	Key       int   `json:"key"`
+	Resumed   bool  `json:"resumed"`
+	Rewritten int64 `json:"rewritten"`
+	Damaged   int64 `json:"damaged"` // entries that were left as they are
+	Retired   bool  `json:"retired"` // the old secrets no longer seal
+}
+
+// PruneReport counts what a prune dropped.
+type PruneReport struct {
+	Reads       int   `json:"reads"`
+	Expired     int   `json:"expired"`
+	BytesBefore int64 `json:"bytes_before,omitempty"`
+	BytesAfter  int64 `json:"bytes_after,omitempty"`
+	DryRun      bool  `json:"dry_run,omitempty"`
+}

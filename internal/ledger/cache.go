@@ -67,3 +67,8 @@ func (l *Ledger) DropCache(name string) error {
 	}
 	return explain(err)
 }
+
+// DropCaches removes every cache.
+func (l *Ledger) DropCaches() error {
+	return explain(os.RemoveAll(filepath.Join(l.config.Data, "cache")))
+}

@@ -70,15 +70,7 @@ func (e headError) Unwrap() error { return e.error }
 // Scrub returns once no dropped body is left in the database's files. Commit does this itself;
 // it is for repeating an erasure whose first attempt did not return nil.
 func (l *Ledger) Scrub(ctx context.Context) error {
-	if l.config.ReadOnly {
-		return errReadOnly
-	}
-	unlock, err := l.head.Lock(ctx, lockWait)
-	if err != nil {
-		return explain(err)
-	}
-	defer unlock()
-	return l.scrub(ctx)
+	return l.locked(ctx, func() error { return l.scrub(ctx) })
 }
 
 func (l *Ledger) scrub(ctx context.Context) error {

@@ -17,14 +17,15 @@ const saltSize = 16
 
 // What can be wrong with an entry, in the words of both reads and audits.
 const (
-	isMissing   = "is missing"
-	isAltered   = "was altered, moved or forged"
-	isMisfiled  = "is filed under the wrong stream"
-	isStranger  = "is not the one that the log holds at that position"
-	isUnsealed  = "was added behind the store's back, outside the sealed log"
-	bodyAltered = "has an altered body"
-	bodyLost    = "has lost its body, and no erasure accounts for that"
-	bodyBack    = "has a body again after its erasure"
+	isMissing      = "is missing"
+	isAltered      = "was altered, moved or forged"
+	isMisfiled     = "is filed under the wrong stream"
+	isStranger     = "is not the one that the log holds at that position"
+	isUnsealed     = "was added behind the store's back, outside the sealed log"
+	indexDisagrees = "the database's index of the stream disagrees with its entries"
+	bodyAltered    = "has an altered body"
+	bodyLost       = "has lost its body, and no erasure accounts for that"
+	bodyBack       = "has a body again after its erasure"
 )
 
 // Entry is a verified entry. Callers do not change it.
@@ -109,7 +110,7 @@ func (l *Ledger) pack(e *Entry, body []byte) storage.Row {
 func (l *Ledger) unpack(e *Entry, row *storage.Row, withBody bool) (wrong string) {
 	*e = Entry{Pos: row.Pos, Hash: entry.Hash(tlog.RecordHash(row.Header)), Raw: row.Header}
 	place := e.place()
-	if !l.keys.CheckMAC(anchor.Tag, "", place[:], row.Tag) {
+	if !l.keys.CheckMAC(anchor.Tag, "", place[:], row.Tag) && !l.keyless {
 		return isAltered
 	}
 	var err error

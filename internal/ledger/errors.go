@@ -27,6 +27,8 @@ type Problem struct {
 	Pos    int64        // the first entry concerned, or -1
 	Stream entry.Stream // zero if no stream is known to be concerned
 	Detail string
+
+	way string // the way out, if not the usual one for the part
 }
 
 func (p *Problem) Error() string { return p.Detail }
@@ -40,7 +42,7 @@ var (
 )
 
 func alarm(p *Problem) error {
-	return fault.New(fault.Integrity, "%w; run `memvouch verify` to see what is damaged and what still works", p)
+	return fault.New(fault.Integrity, "%w; run `memvouch verify` to see what still works, and then %s", p, p.WayOut())
 }
 
 func damaged(part, format string, args ...any) error {
@@ -48,7 +50,7 @@ func damaged(part, format string, args ...any) error {
 }
 
 func damagedEntry(pos int64, what string) error {
-	return alarm(&Problem{Part: partEntry, Pos: pos, Detail: fmt.Sprintf("entry %d %s", pos, what)})
+	return alarm(&Problem{Part: partEntry, Pos: pos, Detail: fmt.Sprintf("entry %d %s", pos, what), way: wayFor(what)})
 }
 
 // explain gives an error from storage or the anchor its outcome.
@@ -59,8 +61,12 @@ func explain(err error) error {
 	switch {
 	case errors.Is(err, storage.ErrInDoubt), errors.As(err, new(headError)):
 		return fault.New(fault.Unknown, "the write may or may not have been stored: %w; check, or repeat it with the same idempotency key", err)
+	case errors.Is(err, storage.ErrReplaced):
+		return stuck(partSeal, wayRestart, "%v", err)
 	case errors.Is(err, storage.ErrDamaged):
-		return damaged(partSeal, "%v", err)
+		return stuck(partSeal, wayReplace, "%v", err)
+	case errors.Is(err, anchor.ErrJournal):
+		return damaged(partJournal, "%v", err)
 	case errors.Is(err, anchor.ErrDamaged):
 		return damaged(partHead, "%v", err)
 	case errors.Is(err, anchor.ErrNewer):

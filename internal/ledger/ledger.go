@@ -50,6 +50,7 @@ type Ledger struct {
 	witnesses *witnesses // nil if there are none
 
 	archived bool // a backup, whose seal may be under a retired key
+	keyless  bool // a salvage without the keys, which checks no tag
 
 	seen  atomic.Pointer[state] // the largest state found at the head; a smaller head is never accepted
 	pages pageCache
@@ -125,7 +126,7 @@ func awaitHead(ctx context.Context, config Config, dir anchor.Keeper) (anchor.He
 	}
 	head, _, err := dir.Read(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fault.New(fault.Integrity, "%w; put it back and run `memvouch verify`, or run `memvouch init` again if it was interrupted",
+		err = fault.New(fault.Integrity, "%w; put it back and run `memvouch verify`, or run `memvouch salvage --unverified` if it is lost, or `memvouch init` again if that was interrupted",
 			&Problem{Part: partHead, Pos: -1, Detail: "the head is missing from " + config.headPlace() + ", so nothing vouches for the database"})
 	}
 	return head, err

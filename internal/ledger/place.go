@@ -82,7 +82,7 @@ func (c Config) openDB(ctx context.Context) (storage.DB, error) {
 		return postgres.Open(c.DB)
 	}
 	if c.mending {
-		return sqlite.At(c.database()), nil
+		return sqlite.Recover(ctx, c.database(), c.ReadOnly)
 	}
 	return sqlite.Open(ctx, c.database(), c.ReadOnly)
 }

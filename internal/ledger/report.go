@@ -77,7 +77,7 @@ func (f *findings) report(entries int64, err error) (Report, error) {
 		} else if t.count > 1 {
 			detail += fmt.Sprintf(" (and %d more like it)", t.count-1)
 		}
-		problems = append(problems, Problem{Part: key.part, Pos: t.first, Stream: key.stream, Detail: detail})
+		problems = append(problems, Problem{Part: key.part, Pos: t.first, Stream: key.stream, Detail: detail, way: wayFor(key.what)})
 	}
 	slices.SortFunc(problems, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.Pos, b.Pos), cmp.Compare(a.Part, b.Part), bytes.Compare(a.Stream[:], b.Stream[:]), cmp.Compare(a.Detail, b.Detail))

@@ -96,7 +96,7 @@ func (b *bench) install(ctx context.Context, db storage.DB) error {
 		return err
 	}
 	defer s.Close()
-	if err := os.RemoveAll(filepath.Join(b.config.Data, "cache")); err != nil {
+	if err := b.DropCaches(); err != nil {
 		return err
 	}
 	return b.db.Replace(ctx, s)

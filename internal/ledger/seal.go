@@ -52,7 +52,17 @@ func (l *Ledger) unseal(sealed []byte) (*state, error) {
 	if sealed == nil {
 		return nil, damaged(partSeal, "the seal is missing")
 	}
-	if n := len(sealed) - anchor.MACSize; n > 0 && l.keys.CheckMAC(anchor.Seal, l.name, sealed[:n], sealed[n:]) {
+	n := max(0, len(sealed)-anchor.MACSize)
+	id := anchor.KeyID(sealed[n:])
+	if id > l.keys.Current() { // another process may have rotated the keys
+		if err := l.keys.Reload(); err != nil {
+			return nil, err
+		}
+	}
+	if l.keys.CheckMAC(anchor.Seal, l.name, sealed[:n], sealed[n:]) {
+		if l.keys.Retired(id) && !l.archived {
+			return nil, stuck(partSeal, wayAccept, "the seal is under a retired key, so the database was rolled back or the seal was forged")
+		}
 		if s, ok := parseState(sealed); ok {
 			s.head = anchor.Head{Name: l.name, Size: s.size, Root: s.root()}
 			return s, nil
@@ -60,6 +70,11 @@ func (l *Ledger) unseal(sealed []byte) (*state, error) {
 	}
 	if l.isWithdrawn(sealed) {
 		return nil, errMoved
+	}
+	if name, ok := l.sealedBy(sealed); ok && succeeds(name, l.name) {
+		return nil, errHalfRestored
+	} else if ok && name != l.name {
+		return nil, stuck(partHead, wayAccept, "the database was rolled back to a log that a restore abandoned")
 	}
 	return nil, damaged(partSeal, "the seal was altered, or the database belongs to another store")
 }

@@ -27,17 +27,28 @@ func Verify(ctx context.Context, config Config, progress func(done, total int64)
 // Verify checks every cell of every table against the keys and the head, and writes nothing.
 // Damage goes in the report: an error means that the audit could not be finished. progress may be nil.
 func (l *Ledger) Verify(ctx context.Context, progress func(done, total int64)) (Report, error) {
+	a := l.newAudit(ctx, progress)
+	_, err := l.journal(ctx)
+	if err = a.note(err); err == nil {
+		err = a.run()
+	}
+	return a.report(a.size, err)
+}
+
+func (l *Ledger) newAudit(ctx context.Context, progress func(done, total int64)) *audit {
 	a := &audit{View: &View{ctx: ctx, ledger: l}, seed: maphash.MakeSeed(), progress: progress}
 	a.streams, a.missing = map[entry.Stream]*streamAudit{}, map[int64]entry.Stream{}
-	err := a.run()
-	return a.report(a.size, err)
+	return a
 }
 
 type audit struct {
 	*View // its state is nil if the seal cannot be used
 	findings
 	progress func(done, total int64)
+	visit    func(*Entry) // for Sift, as is then
+	then     func() error
 
+	atHead    bool  // the seal is the head's, or extends it
 	size      int64 // how many entries there should be
 	treeSound bool
 	seed      maphash.Seed
@@ -47,9 +58,11 @@ type audit struct {
 }
 
 type streamAudit struct {
-	tip    Tip
-	listed bool   // the directory knows the stream
-	filed  uint64 // a running hash of the positions that the table files under the stream
+	tip       Tip
+	listed    bool   // the directory knows the stream
+	vouched   bool   // and ends it where the entries do
+	wholeFrom int64  // no entry of the stream is missing after this position
+	filed     uint64 // a running hash of the positions that the table files under the stream
 }
 
 func (a *audit) stream(s entry.Stream) *streamAudit {
@@ -81,6 +94,9 @@ func (a *audit) run() error {
 			return err
 		}
 	}
+	if a.then != nil {
+		return a.then()
+	}
 	return nil
 }
 
@@ -91,15 +107,17 @@ func (a *audit) checkSeal(head anchor.Head, torn, haveHead bool) error {
 	if a.size = a.state.size; !haveHead {
 		return nil
 	}
-	return a.checkHead(head, torn)
+	err := a.checkHead(head, torn)
+	a.atHead = err == nil
+	return err
 }
 
-func (a *audit) eachPage(table storage.Table, fn func(storage.Page)) error {
+func (v *View) eachPage(table storage.Table, fn func(storage.Page)) error {
 	for first, more := int64(math.MinInt64), true; more; {
 		var pages []storage.Page
-		err := a.ctx.Err()
+		err := v.ctx.Err()
 		if err == nil {
-			pages, more, err = a.db.Pages(table, first, math.MaxInt64)
+			pages, more, err = v.db.Pages(table, first, math.MaxInt64)
 		}
 		if err != nil {
 			return err
@@ -175,7 +193,7 @@ func (a *audit) checkIndex() error {
 	finish()
 	for s, st := range a.streams {
 		if st.filed != 0 {
-			a.add(partStream, s, -1, "the database's index of the stream disagrees with its entries")
+			a.add(partStream, s, -1, indexDisagrees)
 		}
 	}
 	return nil
@@ -192,7 +210,7 @@ func (a *audit) checkDirectory() error {
 			if !st.listed && st.tip != want.Tip {
 				a.add(partStream, want.stream, want.Pos, spoilsStream)
 			}
-			st.listed = true
+			st.listed, st.vouched = true, st.vouched || !st.listed && st.tip == want.Tip
 		}
 	}
 	compare(a.state.recent)

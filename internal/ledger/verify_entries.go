@@ -165,8 +165,12 @@ func (a *audit) follow(row *storage.Row, e *Entry, wrong string) {
 		st := a.stream(link.Stream)
 		if before(link) != st.tip {
 			a.add(partStream, link.Stream, link.PrevPos, spoilsStream)
+			st.wholeFrom = e.Pos
 		}
 		st.tip = Tip{link.Seq, e.Pos, e.Hash}
+	}
+	if a.visit != nil {
+		a.visit(e)
 	}
 	if e.Dropped {
 		a.missing[e.Pos] = e.home()

@@ -116,9 +116,9 @@ func (l *Ledger) readHead(ctx context.Context) (head anchor.Head, torn bool, err
 	case succeeds(head.Name, l.name):
 		err = errRestored
 	case head.Name != l.name:
-		err = damaged(partHead, "the head now belongs to another log")
+		err = stuck(partHead, wayReopen, "the head now belongs to another log")
 	case seen != nil && head.Size <= seen.size && head != seen.head:
-		err = damaged(partHead, "the head was put back or replaced after it had reached %d entries", seen.size)
+		err = stuck(partHead, wayReopen, "the head was put back or replaced after it had reached %d entries", seen.size)
 	}
 	return head, torn, err
 }
@@ -135,17 +135,16 @@ func (v *View) checkHead(head anchor.Head, torn bool) (err error) {
 	root := v.state.head.Root
 	switch {
 	case v.state.size < head.Size:
-		return damaged(partHead, "the database was rolled back: it has %d entries, and the head vouches for %d", v.state.size, head.Size)
+		return stuck(partHead, wayAccept, "the database was rolled back: it has %d entries, and the head vouches for %d", v.state.size, head.Size)
 	case v.state.size > head.Size:
 		if root, err = v.hashes().rootAt(head.Size); err != nil {
 			return err
 		}
 	case torn:
-		// A crash tears the head only after its commit is durable, which leaves the database ahead.
-		return damaged(partHead, "half of the head file is damaged, so a rollback of the last commit cannot be ruled out")
+		return errTorn
 	}
 	if root != head.Root {
-		return damaged(partHead, "the database holds another history than the %d entries that the head vouches for", head.Size)
+		return stuck(partHead, wayAccept, "the database holds another history than the %d entries that the head vouches for", head.Size)
 	}
 	return nil
 }

@@ -69,14 +69,18 @@ func (m *missed) erasure(n *ledger.Noted, f *entry.Facts) {
 	}
 }
 
+func takesOut(a entry.Action) bool {
+	return a == entry.Quarantine || a == entry.Reject || a == entry.RollBack
+}
+
 func (m *missed) ruling(log string, f *entry.Facts) {
 	for _, ref := range f.Targets {
-		switch f.Action {
-		case entry.Quarantine, entry.Reject, entry.RollBack:
+		switch {
+		case takesOut(f.Action):
 			r := &missedRuling{log: log, ref: ref, action: f.Action, rollback: f.Rollback}
 			m.rulings, m.standing[ref] = append(m.rulings, r), append(m.standing[ref], r)
 			continue
-		case entry.Approve:
+		case f.Action == entry.Approve:
 			m.lost.Approvals++
 		}
 		// In another log the same number may be another version.

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/memvouch/memvouch/internal/api"
@@ -39,6 +40,18 @@ func VerifyFiles(ctx context.Context, config ledger.Config, progress func(done, 
 	return s.explain(ctx, report), nil
 }
 
+// Patrol audits the store in short steps, with a rest after each, and reports the first problem that it finds.
+func (s *Store) Patrol(ctx context.Context, rest func(rows int) error) (*api.Audit, error) {
+	entries, err := s.log.Patrol(ctx, rest)
+	report := ledger.Report{Entries: entries}
+	if p, ok := errors.AsType[*ledger.Problem](err); ok {
+		report.Problems = []ledger.Problem{*p}
+	} else if err != nil {
+		return nil, err
+	}
+	return s.explain(ctx, report), nil
+}
+
 // explain says what each problem means. s is nil if the store does not open.
 func (s *Store) explain(ctx context.Context, report ledger.Report) *api.Audit {
 	var names map[entry.ID]api.Space
@@ -52,14 +65,15 @@ func (s *Store) explain(ctx context.Context, report ledger.Report) *api.Audit {
 			return err
 		})
 	}
+	return describe(report, names)
+}
+
+func describe(report ledger.Report, names map[entry.ID]api.Space) *api.Audit {
 	out := &api.Audit{OK: len(report.Problems) == 0, Entries: report.Entries, Problems: []api.Problem{}}
 	for _, p := range report.Problems {
 		subject, id := p.Stream.About()
 		problem := api.Problem{Part: p.Part, Entry: p.Pos, Space: names[id], Detail: p.Detail, Works: stillWorks(p.Part, subject, names[id])}
-		problem.Next = "keep a copy of the data directory as evidence; then export what still reads, and import it into a new store"
-		if problem.Works == nothingWorks {
-			problem.Next = "keep a copy of the data directory as evidence; then put back the newest genuine database, or data and trust directories backed up together"
-		}
+		problem.Next = "keep a copy of the database as evidence, and then " + p.WayOut()
 		out.Problems = append(out.Problems, problem)
 	}
 	return out
@@ -68,6 +82,9 @@ func (s *Store) explain(ctx context.Context, report ledger.Report) *api.Audit {
 const nothingWorks = "reads and writes that need this part are refused, which may be all of them"
 
 func stillWorks(part string, subject entry.Subject, name api.Space) string {
+	if part == "journal" {
+		return "everything works but `memvouch restore` and `memvouch repair`"
+	}
 	if part != "entry" && part != "stream" {
 		return nothingWorks
 	}

@@ -104,7 +104,7 @@ func (o *op) readAt(at ledger.Ref) (*record, error) {
 		return nil, err
 	}
 	if e.Dropped {
-		return nil, fault.New(fault.Integrity, "the body of entry %d is missing and no erasure covers it; run `memvouch verify`", at.Pos)
+		return nil, ledger.Lost(at.Pos)
 	}
 	r := new(record)
 	if err := firstError(r.Facts.Decode(e.Facts), r.Body.Decode(e.Body)); err != nil {

@@ -120,8 +120,10 @@ func scalar(n *yaml.Node, v reflect.Value, tag reflect.StructTag) error {
 			return fmt.Errorf("is %q; write a time such as 2026-03-01 or 2026-03-01T02:00:00Z", n.Value)
 		}
 	case *time.Duration:
-		if n.Decode(to) != nil || *to <= 0 {
-			return fmt.Errorf("is %q; write a length of time such as 2s, 30m or 8h", n.Value)
+		if days, err := strconv.ParseUint(strings.TrimSuffix(n.Value, "d"), 10, 16); err == nil && days > 0 && strings.HasSuffix(n.Value, "d") {
+			*to = time.Duration(days) * 24 * time.Hour
+		} else if n.Decode(to) != nil || *to <= 0 {
+			return fmt.Errorf("is %q; write a length of time such as 2s, 30m, 8h or 90d", n.Value)
 		}
 	case *bool:
 		if n.Decode(to) != nil {

@@ -28,6 +28,12 @@ type Checks struct {
 	Secrets       Mode `yaml:"secrets"`
 }
 
+// Retention says how long prune leaves bodies alone. Zero means for ever.
+type Retention struct {
+	Reads   time.Duration `yaml:"reads"`
+	Expired time.Duration `yaml:"expired"`
+}
+
 // Policy is a parsed policy file. It is safe for concurrent use as long as nobody changes it.
 type Policy struct {
 	Preset string `yaml:"preset"`
@@ -42,6 +48,7 @@ type Policy struct {
 	SessionIdle           time.Duration       `yaml:"session_idle"`
 	FirstPartyTools       Patterns            `yaml:"first_party_tools"`
 	NetworkCommands       []string            `yaml:"network_commands"`
+	Retention             Retention           `yaml:"retention"`
 
 	CanonicalWriters      []string      `yaml:"canonical_writers"`
 	RecordClasses         []RecordClass `yaml:"record_classes"`

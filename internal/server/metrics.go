@@ -21,6 +21,7 @@ const (
 	refusals
 	integrityErrors
 	audits
+	auditedRows
 	writes
 	findings
 	withheld
@@ -33,6 +34,7 @@ var families = [...]struct{ name, labels, help string }{
 	refusals:        {"http_refusals", "reason", "Requests refused before an operation ran."},
 	integrityErrors: {"consistency_errors", "store", "Consistency gate: calls that met tampering or damage."},
 	audits:          {"consistency_audits", "store result", "Consistency gate: audits of the whole store."},
+	auditedRows:     {"consistency_audited_rows", "store", "Consistency gate: rows read by the background audit."},
 	writes:          {"provenance_writes", "store outcome", "Provenance gate: writes judged."},
 	findings:        {"provenance_findings", "store code mode", "Provenance gate: reasons given on writes."},
 	withheld:        {"provenance_withheld", "store", "Provenance gate: memories withheld from reads."},

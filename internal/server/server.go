@@ -41,6 +41,7 @@ type Config struct {
 	Rate     float64 // DefaultRate if zero
 	InFlight int     // DefaultInFlight if zero
 	Webhook  Webhook
+	Audit    Audit
 	Log      *slog.Logger // silent if nil
 	Now      func() time.Time
 }
@@ -61,7 +62,7 @@ type Server struct {
 // New makes a server. The caller keeps the stores, and closes them after it.
 func New(c Config) (*Server, error) {
 	c.Rate, c.InFlight = cmp.Or(c.Rate, DefaultRate), cmp.Or(c.InFlight, DefaultInFlight)
-	if !(c.Rate > 0) || c.InFlight < 0 {
+	if !(c.Rate > 0) || c.InFlight < 0 || c.Audit.Every < 0 || c.Audit.Rate < 0 {
 		return nil, fault.New(fault.Invalid, "a limit is below zero; give a positive number")
 	}
 	if c.Log == nil {
@@ -136,6 +137,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener, config *tls.Config) 
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
 	}
+	defer s.startAudits(ctx)()
 	ended := make(chan error, 1)
 	go func() {
 		if config != nil {

@@ -15,6 +15,7 @@ func (t *tenant) startCounts() {
 	}
 	t.metrics.add(audits, 0, t.name, "ok")
 	t.metrics.add(audits, 0, t.name, "damaged")
+	t.metrics.add(audits, 0, t.name, "failed")
 	t.metrics.add(writes, 0, t.name, "stored")
 	t.metrics.add(writes, 0, t.name, "quarantined")
 	t.metrics.add(deliveries, 0, "dropped")

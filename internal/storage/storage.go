@@ -7,11 +7,14 @@ package storage
 import (
 	"context"
 	"errors"
+	"fmt"
 )
 
 var (
 	// ErrDamaged marks a database whose own structure is missing, corrupt or altered. Other errors are outages.
 	ErrDamaged = errors.New("the database is damaged")
+	// ErrReplaced marks a database that another took the place of while it was open.
+	ErrReplaced = fmt.Errorf("%w", ErrDamaged)
 	// ErrInDoubt marks a commit that failed but may still take effect.
 	ErrInDoubt = errors.New("the database did not confirm the commit")
 )

@@ -13,10 +13,17 @@ import (
 	"github.com/memvouch/memvouch/internal/storage"
 )
 
-// At is Open for a file that may be missing, which Replace then makes.
-func At(path string) *DB {
-	file, _ := stat(path) // every use reports it
-	return &DB{path: path, file: file, mode: readWrite}
+// Recover is Open for a file that may be missing, which Replace then makes.
+// Its snapshots also read a file with added tables, indexes, views or triggers, since a SELECT runs none of those.
+func Recover(ctx context.Context, path string, readOnly bool) (*DB, error) {
+	db, err := Open(ctx, path, readOnly)
+	if errors.Is(err, storage.ErrDamaged) {
+		db, err = &DB{path: path, mode: readWrite}, nil
+	}
+	if err == nil {
+		db.lenient = true
+	}
+	return db, err
 }
 
 // Copy writes from to a new file that needs no WAL beside it. After an error the caller removes the file.
@@ -130,7 +137,7 @@ func (db *DB) Compact(ctx context.Context) error {
 		return err
 	}
 	defer c.close()
-	if err := c.checkSchema(); err != nil {
+	if err := c.checkSchema(false); err != nil {
 		return err
 	}
 	// The working copy may not fit in memory. It holds no dropped body.

@@ -20,6 +20,8 @@ type DB struct {
 	file fs.FileInfo
 	mode string // the URI parameters that open the file
 
+	lenient bool // see Recover
+
 	mu     sync.Mutex
 	idle   []*conn
 	closed bool
@@ -113,7 +115,7 @@ func (db *DB) begin(statement string, fresh bool) (storage.Writer, error) {
 		return nil, err
 	}
 	if err = c.exec(statement); err == nil {
-		err = c.checkSchema()
+		err = c.checkSchema(db.lenient && statement == "BEGIN")
 	}
 	if err != nil {
 		c.close()
@@ -130,7 +132,7 @@ func (db *DB) take(fresh bool) (*conn, error) {
 		return nil, err
 	}
 	if !os.SameFile(file, db.file) {
-		return nil, fmt.Errorf("%w: %s was replaced while in use", storage.ErrDamaged, db.path)
+		return nil, fmt.Errorf("%w: %s was replaced while in use", storage.ErrReplaced, db.path)
 	}
 	db.mu.Lock()
 	closed := db.closed
