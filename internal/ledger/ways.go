@@ -8,6 +8,7 @@ const (
 	wayRebuild = "run `memvouch repair`, which needs a backup only if entries are lost too"
 	wayReplace = "run `memvouch repair BACKUP`, or `memvouch restore BACKUP` if the backup is too old for that"
 	wayAccept  = "put the newest database back, or accept the loss with `memvouch restore --current`"
+	wayWitness = "put the newest head and database back, or accept the loss with `memvouch restore --current`"
 	wayResume  = "run the same `memvouch restore` again"
 	wayRestart = "start this process again, which is all that it needs if `memvouch repair` did that"
 	wayReopen  = "put the newest head back, or start this process again if an operator replaced it"

@@ -60,8 +60,7 @@ func (ws *witnesses) objection() error {
 }
 
 func (ws *witnesses) object(w *anchor.Witness, format string, args ...any) error {
-	err := fault.New(fault.Integrity, "%w; put back the newer head and database, or run `memvouch restore` to go on without what was lost",
-		&Problem{Part: partWitness, Pos: -1, Detail: "the witness " + w.Name + " " + fmt.Sprintf(format, args...)})
+	err := stuck(partWitness, wayWitness, "the witness %s %s", w.Name, fmt.Sprintf(format, args...))
 	ws.alarm.Store(&err)
 	return err
 }

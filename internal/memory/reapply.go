@@ -88,7 +88,11 @@ func (r *reapplying) strayDrops(m *missed) error {
 
 func (r *reapplying) rulings(m *missed) error {
 	var quarantined, refused []node
-	rolledBack := map[entry.ID][]node{}
+	type withdrawing struct {
+		id entry.ID
+		n  node
+	}
+	rolledBack, again := map[entry.ID][]node{}, map[withdrawing]bool{} // an earlier restore's records repeat the first ones
 	for _, ruling := range m.rulings {
 		n, err := r.node(ruling.ref)
 		switch {
@@ -96,7 +100,8 @@ func (r *reapplying) rulings(m *missed) error {
 			return err
 		case ruling.lifted || n.v == 0 || n.memory().erased:
 		case ruling.action == entry.RollBack:
-			if !slices.ContainsFunc(n.sp.withdrawn[n.v], func(w withdrawal) bool { return w.rollback == ruling.rollback }) {
+			if !slices.ContainsFunc(n.sp.withdrawn[n.v], func(w withdrawal) bool { return w.rollback == ruling.rollback }) && !again[withdrawing{ruling.rollback, n}] {
+				again[withdrawing{ruling.rollback, n}] = true
 				rolledBack[ruling.rollback] = append(rolledBack[ruling.rollback], n)
 			}
 		case ruling.action == entry.Reject && !n.is(rejected):
@@ -139,6 +144,7 @@ func (r *reapplying) quarantine(nodes []node) error {
 	return nil
 }
 
+// rollBack keeps the rollback's id, so that it can still be listed and undone.
 func (r *reapplying) rollBack(id entry.ID, nodes []node) error {
 	r.out.RolledBack += len(nodes)
 	summary := api.RollbackSummary{By: r.who.Name, At: timeOf(r.now), SelectedBy: []string{"restore"}, SelectedCount: len(nodes), WithdrawnCount: len(nodes)}
