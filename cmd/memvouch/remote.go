@@ -35,11 +35,3 @@ func (a *app) connect() (*memvouch.Store, error) {
 	}
 	return memvouch.Connect(a.serverURL(), cmp.Or(a.token, os.Getenv("MEMVOUCH_TOKEN")))
 }
-
-// needFiles keeps a command that works on a store's files from acting on this machine's store when a server was meant.
-func (a *app) needFiles(command string) error {
-	if a.serverURL() != "" {
-		return fault.New(fault.Invalid, "`memvouch %s` works on a store's files, and not through a server; run it on the server's machine, without --url or MEMVOUCH_URL", command)
-	}
-	return nil
-}

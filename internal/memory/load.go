@@ -191,7 +191,7 @@ func (o *op) appendTo(sp *space, f *entry.Facts, d ledger.Draft) (*ledger.Entry,
 }
 
 func (sp *space) bytes() int {
-	n := 2048 + 200*len(sp.versions)
+	n := 2048 + 200*len(sp.versions) + 24*sp.edges
 	if sp.vectors != nil {
 		n += 64 * len(sp.vectors.byVersion)
 	}

@@ -22,6 +22,7 @@ type space struct {
 	memories []memory
 	versions []version
 	authors  []author
+	edges    int // in parents; a write after a long session has hundreds
 
 	byLocal  map[entry.Local]uint32
 	byKey    map[entry.ID]uint32
@@ -161,6 +162,7 @@ func (sp *space) applyWrite(e *ledger.Entry, f *entry.Facts) {
 	}
 	if len(f.Parents) > 0 {
 		set(&sp.parents, v, slices.Clone(f.Parents))
+		sp.edges += len(f.Parents)
 	}
 	for _, parent := range f.Parents {
 		if p := sp.resolve(parent); p != 0 {

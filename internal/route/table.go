@@ -47,7 +47,7 @@ var All = sync.OnceValue(func() []*Route {
 		op("impact", "POST /v1/impact", (*store).Impact, Reads, gate.MayReview, "Trace a memory to its descendants and readers", `{"id":`+id+`}`),
 		op("log", "POST /v1/log", (*store).Log, Reads, gate.MayReview, "List the log's entries", `{"kind":"write"}`),
 		op("rollback", "POST /v1/rollbacks", (*store).Rollback, Changes, gate.MayGovern, "Withdraw writes and what came of them, or preview that", `{"source":"https://example.com/page"}`),
-		op("rollbacks", "GET /v1/rollbacks", (*store).Rollbacks, Reads, gate.MayReview, "List past rollbacks", ``),
+		op("rollbacks", "POST /v1/rollbacks/list", (*store).Rollbacks, Reads, gate.MayReview, "List past rollbacks", `{}`, "GET /v1/rollbacks"),
 		op("rerun", "POST /v1/rollbacks/rerun", (*store).Rerun, Changes, gate.MayGovern, "Repeat a rollback's cold rerun", `{"id":"0123456789abcdef"}`),
 		op("evidence", "POST /v1/rollbacks/evidence", (*store).Evidence, Changes, gate.MayGovern, "Make a rollback's evidence bundle", `{"id":"0123456789abcdef"}`),
 		op("undo_rollback", "POST /v1/rollbacks/undo", (*store).UndoRollback, Changes, gate.MayGovern, "Undo a rollback", `{"id":"0123456789abcdef"}`),
