@@ -70,19 +70,19 @@ func throughput(ctx context.Context) error {
 	return nil
 }
 
-// heap writes five memories to each space and searches it.
+// heap writes five memories to each space and searches it, in a session of its own.
 func heap(ctx context.Context) error {
 	return withStore(ctx, true, func(store *memvouch.Store) error {
 		const step = 5000
 		for from := 0; from < *spaces; from += step {
 			to := min(from+step, *spaces)
 			err := together(from, to, func(space int) error {
-				var batch memvouch.Batch
+				batch := memvouch.Batch{Session: fmt.Sprint("thread-", space)}
 				for n := range 5 {
 					batch.Steps = append(batch.Steps, memvouch.Step{Write: new(note(space, 5*space+n))})
 				}
 				_, written := store.Batch(ctx, batch)
-				_, read := store.Recall(ctx, memvouch.Query{Space: batch.Steps[0].Write.Space, Query: "order"})
+				_, read := store.Recall(ctx, memvouch.Query{Space: batch.Steps[0].Write.Space, Query: "order", Session: batch.Session})
 				return errors.Join(written, read)
 			})
 			if err != nil {
