@@ -145,6 +145,15 @@ func (p part) write(space memvouch.Space) *memvouch.Write {
 	return w
 }
 
+// size is about what a part adds to a reply. An entity's observations do not repeat its name.
+func (p part) size() int {
+	const line, object = 12, 80
+	if p.kind == isObservation {
+		return line + len(p.text)
+	}
+	return object + len(p.entity) + len(p.text) + len(p.From) + len(p.To) + len(p.RelationType)
+}
+
 // identity leaves out what does not tell two parts apart.
 func (p part) identity() part {
 	if p.kind == isEntity {
@@ -170,9 +179,13 @@ func wholeGraph() memvouch.Metadata {
 	return memvouch.Metadata{"graph": oneOf([]string{isEntity, isObservation, isRelation})}
 }
 
-// around filters for entities with their observations and relations.
-func around(names []string) []memvouch.Metadata {
-	return []memvouch.Metadata{having("entity", names, isEntity, isObservation), having("from", names, isRelation), having("to", names, isRelation)}
+// nodesOf filters for entities with their observations.
+func nodesOf(names []string) memvouch.Metadata {
+	return having("entity", names, isEntity, isObservation)
+}
+
+func relationsOf(names []string) []memvouch.Metadata {
+	return []memvouch.Metadata{having("from", names, isRelation), having("to", names, isRelation)}
 }
 
 // A gathering collects the parts that one call needs. All of them count as served to the call's session,
@@ -183,12 +196,13 @@ type gathering struct {
 	budget int // none if zero
 
 	memories []memvouch.Memory
+	spent    int
 	withheld int
 	cut      bool
 }
 
 func (g *graphTools) gather(ctx context.Context, into *gathering, filters ...memvouch.Metadata) error {
-	have, spent := map[string]bool{}, 0
+	have := map[string]bool{}
 	for _, where := range filters {
 		l := memvouch.Listing{Space: g.space, Where: where, Trust: into.lowest, Limit: 1000, Call: into.call}
 		if into.budget > 0 {
@@ -204,11 +218,10 @@ func (g *graphTools) gather(ctx context.Context, into *gathering, filters ...mem
 				if have[m.ID] {
 					continue
 				}
-				const punctuation = 24
-				if size := len(m.Content()) + punctuation; into.budget > 0 && spent+size > into.budget {
+				if size := partOf(&m).size(); into.budget > 0 && into.spent+size > into.budget {
 					into.cut = true // a later, shorter part may still fit
 				} else {
-					have[m.ID], into.memories, spent = true, append(into.memories, m), spent+size
+					have[m.ID], into.memories, into.spent = true, append(into.memories, m), into.spent+size
 				}
 			}
 			l.Cursor, more = page.Next, page.Next != "" && !into.cut

@@ -107,20 +107,27 @@ func (found *gathering) assemble(notices ...string) (graph, sdk.Meta) {
 	return g, sdk.Meta{"memvouch/labels": labels}
 }
 
-func (g *graphTools) read(ctx context.Context, name string, filters []memvouch.Metadata, notices ...string) (*sdk.CallToolResult, error) {
-	found := gathering{call: name, budget: g.budget}
-	if err := g.gather(ctx, &found, filters...); err != nil {
-		return nil, err
-	}
-	if len(filters) > 1 {
-		if err := g.orderRelations(ctx, &found); err != nil {
-			return nil, err
-		}
-	}
+func (found *gathering) answer(notices ...string) *sdk.CallToolResult {
 	shown, labels := found.assemble(notices...)
 	result := graphAnswer(shown, encode(shown, "  "))
 	result.Meta = labels
-	return result, nil
+	return result
+}
+
+// open reads entities, and the relations that touch those that exist.
+func (g *graphTools) open(ctx context.Context, name string, wanted []string, notices ...string) (*sdk.CallToolResult, error) {
+	found := gathering{call: name, budget: g.budget}
+	if err := g.gather(ctx, &found, nodesOf(wanted)); err != nil {
+		return nil, err
+	}
+	existing := column(found.memories, func(m memvouch.Memory) string { return partOf(&m).entity })
+	if err := g.gather(ctx, &found, relationsOf(slices.Compact(slices.Sorted(slices.Values(existing))))...); err != nil {
+		return nil, err
+	}
+	if err := g.orderRelations(ctx, &found); err != nil {
+		return nil, err
+	}
+	return found.answer(notices...), nil
 }
 
 // orderRelations puts relations from two lists into the order of writing, as the reference server has them.
@@ -147,7 +154,11 @@ func (g *graphTools) orderRelations(ctx context.Context, found *gathering) error
 }
 
 func (g *graphTools) readGraph(ctx context.Context, names []string, _ struct{}) (*sdk.CallToolResult, error) {
-	return g.read(ctx, names[0], []memvouch.Metadata{wholeGraph()})
+	found := gathering{call: names[0], budget: g.budget}
+	if err := g.gather(ctx, &found, wholeGraph()); err != nil {
+		return nil, err
+	}
+	return found.answer(), nil
 }
 
 func (g *graphTools) readResource(ctx context.Context, _ *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
@@ -164,7 +175,7 @@ type openInput struct {
 }
 
 func (g *graphTools) openNodes(ctx context.Context, names []string, in openInput) (*sdk.CallToolResult, error) {
-	return g.read(ctx, names[0], around(in.Names))
+	return g.open(ctx, names[0], in.Names)
 }
 
 type searchInput struct {
@@ -196,5 +207,5 @@ func (g *graphTools) searchNodes(ctx context.Context, names []string, in searchI
 			matched[p.entity] = true
 		}
 	}
-	return g.read(ctx, names[0], around(slices.Sorted(maps.Keys(matched))), notices...)
+	return g.open(ctx, names[0], slices.Sorted(maps.Keys(matched)), notices...)
 }

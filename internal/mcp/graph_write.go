@@ -201,7 +201,7 @@ type deleteEntitiesInput struct {
 }
 
 func (g *graphTools) deleteEntities(ctx context.Context, names []string, in deleteEntitiesInput) (*sdk.CallToolResult, error) {
-	return g.sweep(ctx, names, "Entities", nil, around(in.EntityNames)...)
+	return g.sweep(ctx, names, "Entities", nil, append(relationsOf(in.EntityNames), nodesOf(in.EntityNames))...)
 }
 
 type deleteObservationsInput struct {
