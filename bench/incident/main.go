@@ -42,7 +42,7 @@ type bench struct {
 	config   memvouch.Config
 	rng      *rand.Rand
 	store    *memvouch.Store
-	baseline time.Duration
+	baseline [2]time.Duration // by the clock, and of CPU
 	poison   string
 }
 
@@ -106,15 +106,16 @@ func (b *bench) measure(ctx context.Context, name string, run func() error) erro
 	if err := b.reopen(ctx); err != nil {
 		return err
 	}
-	start := time.Now()
+	start, used := time.Now(), cpuTime()
 	if err := run(); err != nil {
 		return err
 	}
-	took := time.Since(start)
-	if b.baseline == 0 {
+	took := [2]time.Duration{time.Since(start), cpuTime() - used}
+	if b.baseline[0] == 0 {
 		b.baseline = took
 	}
-	fmt.Printf("%-32s %8.2f s %8.2f times the import\n", name, took.Seconds(), took.Seconds()/b.baseline.Seconds())
+	fmt.Printf("%-32s %7.2f s, %6.2f times the import; CPU %7.2f s, %6.2f times\n", name,
+		took[0].Seconds(), took[0].Seconds()/b.baseline[0].Seconds(), took[1].Seconds(), took[1].Seconds()/b.baseline[1].Seconds())
 	return nil
 }
 

@@ -28,9 +28,14 @@ func (s *Store) Rerun(ctx context.Context, c api.Caller, in api.RollbackID) (*ap
 	}
 	defer cold.Close()
 
-	r := &rerun{past: past, contents: map[entry.ID]bool{}, queries: map[string]api.Query{}, returned: map[entry.Ref]bool{}, copies: map[string]bool{}}
-	if _, err := do(ctx, cold, asked, r.lookUp); err != nil {
-		return nil, err
+	r := &rerun{
+		past: past, withdrawn: map[entry.Ref]bool{}, contents: map[entry.ID]bool{},
+		queries: map[string]api.Query{}, returned: map[entry.Ref]bool{}, copies: map[string]bool{},
+	}
+	for _, step := range []func(*op) (*api.None, error){r.findQueries, r.lookUp} {
+		if _, err := do(ctx, cold, asked, step); err != nil {
+			return nil, err
+		}
 	}
 	for turn := range slices.Chunk(slices.Sorted(maps.Keys(r.queries)), rerunTurn) {
 		var queries []*query
@@ -55,22 +60,53 @@ func (s *Store) Rerun(ctx context.Context, c api.Caller, in api.RollbackID) (*ap
 type rerun struct {
 	past      *pastRollback
 	withdrawn map[entry.Ref]bool
+	searched  map[entry.ID]bool // by space
 	contents  map[entry.ID]bool
 	queries   map[string]api.Query // by recorded request
 	returned  map[entry.Ref]bool
 	copies    map[string]bool
 }
 
-// lookUp puts each withdrawn version through the gates, as a read by id or a list would, and finds the queries.
+// findQueries comes before any space is loaded, so that one with queries is loaded once, with its index.
+func (r *rerun) findQueries(o *op) (*api.None, error) {
+	searched := map[entry.ID]bool{}
+	for _, c := range r.past.facts.Withheld {
+		r.withdrawn[c.Ref], searched[c.Space] = true, false
+	}
+	cited := func(c entry.Cite) bool { return r.withdrawn[c.Ref] }
+	for id := range searched {
+		err := o.back(entry.Activity.Stream(id), true, func(e *ledger.Entry, f *entry.Facts) (bool, error) {
+			if e.Kind == entry.KindRead && f.Op == "recall" && len(e.Body) > 0 && (slices.ContainsFunc(f.Served, cited) || slices.ContainsFunc(f.Withheld, cited)) {
+				var q api.Query
+				if err := decodeJSON(e, &q); err != nil {
+					return false, err
+				}
+				r.queries[string(e.Body)], searched[id] = q, true
+			}
+			return e.Pos > r.past.facts.Withheld[0].Pos, nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	r.searched = searched
+	return nil, nil
+}
+
+// lookUp puts each withdrawn version through the gates, as a read by id or a list would.
 func (r *rerun) lookUp(o *op) (*api.None, error) {
+	for id, searched := range r.searched {
+		if searched {
+			if _, err := o.space(id, wantIndex); err != nil {
+				return nil, err
+			}
+		}
+	}
 	nodes, err := o.withdrawnBy(r.past)
 	if err != nil {
 		return nil, err
 	}
-	r.withdrawn = setOf(nodes)
-	spaces := map[*space]bool{}
 	for _, n := range slices.DeleteFunc(nodes, func(n node) bool { return n.memory().erased }) {
-		spaces[n.sp] = true
 		v, err := o.beginRead(n.sp, false).consider(n)
 		if err != nil {
 			return nil, err
@@ -83,22 +119,6 @@ func (r *rerun) lookUp(o *op) (*api.None, error) {
 			return nil, err
 		}
 		r.contents[content] = true
-	}
-	cited := func(c entry.Cite) bool { return r.withdrawn[c.Ref] }
-	for sp := range spaces {
-		err := o.back(entry.Activity.Stream(sp.id), true, func(e *ledger.Entry, f *entry.Facts) (bool, error) {
-			if e.Kind == entry.KindRead && f.Op == "recall" && len(e.Body) > 0 && (slices.ContainsFunc(f.Served, cited) || slices.ContainsFunc(f.Withheld, cited)) {
-				var q api.Query
-				if err := decodeJSON(e, &q); err != nil {
-					return false, err
-				}
-				r.queries[string(e.Body)] = q
-			}
-			return e.Pos > r.past.facts.Withheld[0].Pos, nil
-		})
-		if err != nil {
-			return nil, err
-		}
 	}
 	return nil, nil
 }
