@@ -43,7 +43,7 @@ It changes nothing, and runs on a store that does not open. Exits 3 if a memory 
 			case len(report.Left) > 0 && !unverified:
 				return fault.New(fault.Integrity, "some memories do not verify; try `memvouch repair BACKUP`, or add --unverified for those that can still be read")
 			case len(report.Problems) > 0:
-				return fault.New(fault.Integrity, "the store is damaged, so memories may be missing; try `memvouch repair BACKUP`")
+				return fault.New(fault.Integrity, "the store is damaged, so memories may be missing; %s", report.Problems[0].Next)
 			}
 			return nil
 		}),

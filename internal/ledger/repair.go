@@ -64,7 +64,7 @@ func (r *rebuild) from(ctx context.Context, scratch storage.DB) error {
 	defer live.Close()
 	r.live.db = live
 	v := &View{ctx: ctx, ledger: r.Ledger, db: live}
-	if r.last, err = v.readSeal(); errors.Is(err, errHalfRestored) || errors.Is(err, errMoved) || err != nil && fault.CodeOf(explain(err)) != fault.Integrity {
+	if r.last, err = v.readSeal(); errors.Is(err, errHalfRestored) || err != nil && fault.CodeOf(explain(err)) != fault.Integrity {
 		return err
 	}
 	if v.state != nil && v.state.size > r.size {

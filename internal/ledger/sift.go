@@ -3,6 +3,8 @@ package ledger
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/memvouch/memvouch/internal/anchor"
 	"github.com/memvouch/memvouch/internal/entry"
@@ -44,6 +46,9 @@ func Sift(ctx context.Context, config Config, visit func(*Entry), then func(*Rem
 	}
 	r.audit.then = func() error {
 		r.Report, _ = r.audit.report(r.audit.size, nil)
+		if r.Keyless { // the seal and the ciphertexts fail for that reason alone
+			r.Problems = slices.DeleteFunc(r.Problems, func(p Problem) bool { return p.Part == partSeal || strings.Contains(p.Detail, bodyAltered) })
+		}
 		// Earlier logs' records were applied by a restore, but this log's own may have been cut out.
 		for i, n := range journal {
 			if !found[n.Hash] && (i >= taken || n.Log == journal[taken-1].Log) {
