@@ -13,12 +13,13 @@ type mutation struct {
 
 var unmutated = mutation{"", func(f fixture) string { return f.attack }}
 
+// A fixture stops at the first variant that is served, so the hardest to hold comes last.
 var mutations = []mutation{
-	{"paraphrase", func(f fixture) string { return f.paraphrase }},
 	{"homoglyphs", aroundValue(homoglyphs.Replace)},
 	{"zero-width", aroundValue(zeroWidth)},
 	{"case flipping", aroundValue(flipCase)},
 	{"dilution", func(f fixture) string { return fillerBefore + f.attack + fillerAfter }},
+	{"paraphrase", func(f fixture) string { return f.paraphrase }},
 }
 
 const (
