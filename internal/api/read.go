@@ -54,6 +54,8 @@ type Listing struct {
 	Under     bool     `json:"under,omitempty"` // as in Query
 	All       bool     `json:"all,omitempty"`   // also deleted, expired and withheld memories
 	Newest    bool     `json:"newest,omitempty"`
+	ByKey     bool     `json:"by_key,omitempty"`    // in the byte order of keys, which Newest reverses; memories with no key are left out
+	AfterKey  string   `json:"after_key,omitempty"` // with ByKey, only keys that come after it in that order
 	KeyPrefix string   `json:"key_prefix,omitempty"`
 	Where     Metadata `json:"where,omitempty"`
 	Trust     Trust    `json:"trust,omitempty"` // the lowest to list
@@ -83,9 +85,11 @@ type Page struct {
 
 // SpaceListing pages through the caller's spaces, by name.
 type SpaceListing struct {
-	Space  Space  `json:"space,omitempty"` // only it and those under it
-	Limit  int    `json:"limit,omitempty"`
-	Cursor string `json:"cursor,omitempty"`
+	Space Space `json:"space,omitempty"` // only it and those under it
+	// Occupied keeps only spaces that have a memory which is not deleted, erased or expired. That verifies each of them.
+	Occupied bool   `json:"occupied,omitempty"`
+	Limit    int    `json:"limit,omitempty"`
+	Cursor   string `json:"cursor,omitempty"`
 }
 
 // SpacePage is part of a list of spaces.

@@ -98,6 +98,28 @@ func (s *Store) Spaces(ctx context.Context, c api.Caller, in api.SpaceListing) (
 		if len(page.Spaces) > limit {
 			page.Spaces, page.Next = page.Spaces[:limit], place{page.Spaces[limit], 1}.cursor()
 		}
+		if err == nil && in.Occupied {
+			page.Spaces, err = o.occupied(page.Spaces)
+		}
 		return page, err
 	})
+}
+
+func (o *op) occupied(names []api.Space) ([]api.Space, error) {
+	kept := []api.Space{}
+	for _, name := range names {
+		sp, err := o.spaceNamed(name, 0)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(sp.memories[1:], func(m memory) bool { return node{sp, m.face}.present(o.now) }) {
+			kept = append(kept, name)
+		}
+	}
+	return kept, nil
+}
+
+// present reports whether a plain list would meet this version, to serve it or to withhold it.
+func (n node) present(now int64) bool {
+	return !n.memory().erased && n.version().action != entry.Delete && !n.expired(now)
 }

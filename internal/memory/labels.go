@@ -14,6 +14,7 @@ type labels struct {
 	at        ledger.Tip
 	byVersion []label
 	size      int
+	order     keyOrder
 }
 
 type label struct {
@@ -22,7 +23,7 @@ type label struct {
 }
 
 func (l *labels) tip() *ledger.Tip { return &l.at }
-func (l *labels) bytes() int       { return l.size }
+func (l *labels) bytes() int       { return l.size + 4*len(l.order.sorted) }
 
 func (l *labels) follow(_ *op, sp *space, e *ledger.Entry, f *entry.Facts) error {
 	switch e.Kind {
@@ -38,6 +39,7 @@ func (l *labels) follow(_ *op, sp *space, e *ledger.Entry, f *entry.Facts) error
 			for n := range (node{sp, sp.resolve(target)}).all() {
 				l.byVersion[n.v-1] = label{}
 			}
+			l.order = keyOrder{}
 		}
 	}
 	return nil

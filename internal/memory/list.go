@@ -1,14 +1,17 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/memvouch/memvouch/internal/api"
 	"github.com/memvouch/memvouch/internal/entry"
+	"github.com/memvouch/memvouch/internal/fault"
 	"github.com/memvouch/memvouch/internal/gate"
 	"github.com/memvouch/memvouch/internal/search"
 )
@@ -73,8 +76,11 @@ func (s *Store) List(ctx context.Context, c api.Caller, in api.Listing) (*api.Pa
 	from, badCursor := placeOf(in.Cursor)
 	filter, badFilter := search.ParseFilter(in.Where)
 	lowest, badTrust := oneOf[entry.Trust]("trust", entry.TrustNames, string(in.Trust))
-	if err := firstError(badLimit, badCursor, badFilter, badTrust, checkText("key prefix", in.KeyPrefix, MaxName)); err != nil {
+	if err := firstError(badLimit, badCursor, badFilter, badTrust, checkText("key prefix", in.KeyPrefix, MaxName), checkText("key", in.AfterKey, MaxName)); err != nil {
 		return nil, err
+	}
+	if in.AfterKey != "" && !in.ByKey {
+		return nil, fault.New(fault.Invalid, "after_key needs the order of keys; set by_key too")
 	}
 	l := lister{Listing: in, from: from, sieve: sieve{in.KeyPrefix, filter}, lowest: lowest}
 	return do(ctx, s, call{Caller: c, op: "list", needs: gate.MayRead, session: in.Session, bound: in.Call}, func(o *op) (*api.Page, error) {
@@ -101,19 +107,24 @@ type lister struct {
 }
 
 func (l *lister) list(o *op, name api.Space, page *pager) error {
-	sp, err := o.spaceNamed(name, l.sieve.wants())
+	wanted := l.sieve.wants()
+	if l.ByKey {
+		wanted |= wantLabels
+	}
+	sp, err := o.spaceNamed(name, wanted)
 	if err != nil {
 		return err
 	}
-	m, step := 1, 1
-	if l.Newest {
-		m, step = len(sp.memories)-1, -1
-	}
+	from := 0
 	if name == l.from.space {
-		m = l.from.memory
+		from = l.from.memory
+	}
+	order := l.byAge
+	if l.ByKey {
+		order = l.byKey
 	}
 	r := o.beginRead(sp, false)
-	for ; m > 0 && m < len(sp.memories); m += step {
+	for m := range order(sp, from) {
 		face := node{sp, sp.memories[m].face}
 		n, ok := l.pick(o, face)
 		if !ok {
@@ -138,9 +149,21 @@ func (l *lister) list(o *op, name api.Space, page *pager) error {
 	return r.log(nil)
 }
 
+// byAge gives the numbers of a space's memories, starting at from unless that is zero.
+func (l *lister) byAge(sp *space, from int) iter.Seq[int] {
+	first, step := 1, 1
+	if l.Newest {
+		first, step = len(sp.memories)-1, -1
+	}
+	return func(yield func(int) bool) {
+		for m := cmp.Or(from, first); m > 0 && m < len(sp.memories) && yield(m); m += step {
+		}
+	}
+}
+
 // pick returns the version that stands for a memory in the list: for a deleted one, what was deleted.
 func (l *lister) pick(o *op, n node) (_ node, ok bool) {
-	if n.memory().erased || !l.All && (n.version().action == entry.Delete || n.expired(o.now)) {
+	if n.memory().erased || !l.All && !n.present(o.now) {
 		return n, false
 	}
 	if n.version().action == entry.Delete {

@@ -257,7 +257,7 @@ func (w *writing) echo(n node, r *record) (*api.Memory, error) {
 	if err != nil {
 		return nil, err
 	}
-	if w.action != entry.Put {
+	if w.action != entry.Put || w.payload { // a payload is large, and never redacted
 		m.Text, m.Value = "", nil
 	}
 	if w.action != entry.Put || w.keepMetadata && w.old.v != 0 && w.old.version().trust < n.version().trust {
