@@ -1,0 +1,67 @@
+"""Long-term memory for AI agents that can vouch for what it returns."""
+
+from ._client import AsyncClient, AsyncSession, Client, Session
+from ._errors import (
+    ConflictError,
+    IntegrityError,
+    InvalidError,
+    MemvouchError,
+    NotFoundError,
+    NotPermittedError,
+    OutcomeUnknownError,
+    QuarantinedError,
+    TooLargeError,
+    UnauthenticatedError,
+    UnavailableError,
+    WithheldError,
+)
+from ._guard import Fact
+from ._local import Local, local
+from ._types import (
+    Delete,
+    ErasureReport,
+    Fallback,
+    ImportReport,
+    Memory,
+    Page,
+    Reason,
+    Recalled,
+    Space,
+    Trust,
+    Withheld,
+    Write,
+)
+
+__all__ = [
+    "AsyncClient",
+    "AsyncSession",
+    "Client",
+    "ConflictError",
+    "Delete",
+    "ErasureReport",
+    "Fact",
+    "Fallback",
+    "ImportReport",
+    "IntegrityError",
+    "InvalidError",
+    "Local",
+    "Memory",
+    "MemvouchError",
+    "NotFoundError",
+    "NotPermittedError",
+    "OutcomeUnknownError",
+    "Page",
+    "QuarantinedError",
+    "Reason",
+    "Recalled",
+    "Session",
+    "Space",
+    "TooLargeError",
+    "Trust",
+    "UnauthenticatedError",
+    "UnavailableError",
+    "Withheld",
+    "WithheldError",
+    "Write",
+    "local",
+]
