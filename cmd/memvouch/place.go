@@ -2,10 +2,12 @@ package main
 
 import (
 	"os"
+	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/memvouch/memvouch"
+	"github.com/memvouch/memvouch/internal/fault"
 	"github.com/memvouch/memvouch/internal/pg"
 )
 
@@ -31,4 +33,19 @@ func serverPlaces(config memvouch.Config) (places [][]string) {
 		}
 	}
 	return places
+}
+
+const storePlaceholder = "{store}"
+
+// placeOf returns where one of a server's many stores lives. Only the witnesses can be the same for all.
+func (a *app) placeOf(name, data, trust string) (memvouch.Config, error) {
+	config := a.config
+	config.Data, config.Trust = data, trust
+	for _, value := range []*string{&config.DB, &config.Head, &config.Keys, &config.Witnesses} {
+		if *value != "" && value != &config.Witnesses && !strings.Contains(*value, storePlaceholder) {
+			return config, fault.New(fault.Invalid, "stores cannot share a schema or keys; with --store, write %s in --db, --head and --keys where each store's name goes", storePlaceholder)
+		}
+		*value = strings.ReplaceAll(*value, storePlaceholder, name)
+	}
+	return config, nil
 }

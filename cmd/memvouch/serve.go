@@ -144,13 +144,17 @@ func (a *app) storesToServe(flags []string) (map[string]memvouch.Config, error) 
 		if name == "" || data == "" || trust == "" {
 			return nil, fault.New(fault.Invalid, "--store %q is not NAME=DATA,TRUST; give a name and the store's two directories", flag)
 		}
+		config, err := a.placeOf(name, data, trust)
+		if err != nil {
+			return nil, err
+		}
 		if name == server.DefaultStore {
 			name = ""
 		}
 		if _, twice := configs[name]; twice {
 			return nil, fault.New(fault.Invalid, "--store %q repeats a name; give each store its own", flag)
 		}
-		configs[name] = memvouch.Config{Data: data, Trust: trust}
+		configs[name] = config
 	}
 	return configs, nil
 }

@@ -25,9 +25,14 @@ func wantCode(t testing.TB, err error, code fault.Code) {
 	}
 }
 
+// relocate lets the same tests run on PostgreSQL.
+var relocate = func(*Config) {}
+
 func newConfig(t testing.TB) Config {
 	dir := t.TempDir()
-	return Config{Data: filepath.Join(dir, "data"), Trust: filepath.Join(dir, "trust")}
+	config := Config{Data: filepath.Join(dir, "data"), Trust: filepath.Join(dir, "trust")}
+	relocate(&config)
+	return config
 }
 
 func mustOpen(t testing.TB, config Config) *Ledger {

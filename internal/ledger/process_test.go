@@ -23,6 +23,7 @@ const childVariable = "MEMVOUCH_LEDGER_TEST_JOB"
 // job is what a child process does. It prints a line for each acknowledgement or answer.
 type job struct {
 	Data, Trust string
+	DB, Head    string
 	Do          string // "init", "write", "drop", "read", "find" or "verify"
 	Name        string // starts each body written
 	Count       int    // of writes
@@ -49,7 +50,7 @@ func (j job) run(ctx context.Context) error {
 			return err
 		}
 	}
-	config := Config{Data: j.Data, Trust: j.Trust}
+	config := Config{Data: j.Data, Trust: j.Trust, DB: j.DB, Head: j.Head}
 	switch j.Do {
 	case "init":
 		return Init(ctx, config)
@@ -99,7 +100,7 @@ type child struct {
 }
 
 func spawn(t *testing.T, config Config, j job) *child {
-	j.Data, j.Trust = config.Data, config.Trust
+	j.Data, j.Trust, j.DB, j.Head = config.Data, config.Trust, config.DB, config.Head
 	encoded, err := json.Marshal(j)
 	must(t, err)
 	self, err := os.Executable()

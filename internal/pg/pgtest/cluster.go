@@ -198,3 +198,10 @@ func Await(t testing.TB, what string, done func() bool) {
 		}
 	}
 }
+
+// Promote makes a replica the primary.
+func (c *Cluster) Promote() {
+	if c.SQL("SELECT pg_promote(true, %d)", int(patience.Seconds())) != "t" {
+		c.t.Fatal("the replica was not promoted")
+	}
+}
