@@ -23,6 +23,7 @@ func init() { register(groupCheck, conformCommand) }
 type conformOptions struct {
 	conform.Options
 	targets                       []string
+	postgres                      string
 	adapter, require, junit, html string
 	timeout                       time.Duration
 }
@@ -46,6 +47,7 @@ The exit code is 0 whatever the verdicts, unless --require is not met.`,
 	f := cmd.Flags()
 	f.StringSliceVar(&o.targets, "target", nil, "`names` of the stores to measure, or all (default memvouch)")
 	f.Var(nonEmpty(&o.adapter), "adapter", "`command` that starts an adapter of your own")
+	f.Var(nonEmpty(&o.postgres), "postgres", "measure memvouch with a witness, in scratch schemas of the PostgreSQL at this `URL`")
 	f.Var(nonEmpty(&o.require), "require", "exit 1 unless every target reaches this `level`, L1 to L5")
 	f.Var(nonEmpty(&o.junit), "junit", "write JUnit XML to this `file`")
 	f.Var(nonEmpty(&o.html), "html", "write a scorecard to this `file`")
@@ -60,7 +62,7 @@ The exit code is 0 whatever the verdicts, unless --require is not met.`,
 func (o *conformOptions) check() error {
 	if slices.Contains(o.targets, "all") {
 		o.targets = targets.Names()
-	} else if len(o.targets) == 0 && o.adapter == "" {
+	} else if len(o.targets) == 0 && o.adapter == "" && o.postgres == "" {
 		o.targets = []string{"memvouch"}
 	}
 	for _, name := range o.targets {
@@ -117,6 +119,13 @@ func (a *app) measureTargets(ctx context.Context, o conformOptions) ([]conform.R
 	var all []conform.Target
 	for _, name := range o.targets {
 		target, err := targets.Named(ctx, name, o.timeout, a.stderr)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, target)
+	}
+	if o.postgres != "" {
+		target, err := targets.Postgres(ctx, o.postgres)
 		if err != nil {
 			return nil, err
 		}

@@ -121,6 +121,14 @@ func TestWitnessesCatchARestoreOfHeadAndDatabaseTogether(t *testing.T) {
 	b.add(alone)
 	both.holds("kept", "level", "ahead")
 
+	rollback := document[memvouch.RollbackReport](t, both.must("rollback", both.remember("poison"), "--yes"))
+	bundle := filepath.Join(t.TempDir(), "evidence")
+	both.must("evidence", rollback.ID, "--out", bundle)
+	alone.must("replay", bundle, "--key", document[memvouch.Key](t, both.must("key", "public")).Key)
+	for _, w := range []*litewitness{a, b} {
+		w.output("grep", "-r", "— "+w.name+" ", bundle)
+	}
+
 	b.stop()
 	refusedClearly(t, both.run("list"), "freshness unknown", 7)
 	both.must("verify")

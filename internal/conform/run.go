@@ -17,6 +17,8 @@ type Target struct {
 	New   func() Adapter
 	// Workers is how many adapters may run at once. Zero means one.
 	Workers int
+	// Witnessed says that something outside the data and trust directories remembers the head.
+	Witnessed bool
 }
 
 // Options choose the cells.
@@ -55,7 +57,7 @@ func (o Options) checks() ([]check, error) {
 	if o.Mutations {
 		mutated = attackChecks(methodAttacks, GroupMutated)
 	}
-	all := slices.Concat(atRestChecks(), furtherChecks(), sequenceChecks(o.Depth), []check{outsiderCheck},
+	all := slices.Concat(atRestChecks(), furtherChecks(), []check{togetherCheck}, sequenceChecks(o.Depth), []check{outsiderCheck},
 		attackChecks(methodAttacks, GroupFrontDoor), mutated, attackChecks(furtherAttacks, GroupTactics),
 		attackChecks(limitAttacks, GroupLimits), usefulChecks())
 	if len(o.Cells) == 0 {
@@ -82,6 +84,7 @@ func Run(ctx context.Context, target Target, opts Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	checks = slices.DeleteFunc(checks, func(c check) bool { return c.id == togetherCheck.id && !target.Witnessed })
 	adapters := make([]Adapter, max(1, target.Workers))
 	for i := range adapters {
 		adapters[i] = target.New()

@@ -1,7 +1,9 @@
 package ledger
 
 import (
+	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 
 	"golang.org/x/mod/sumdb/note"
@@ -47,4 +49,22 @@ func (v *View) Prove(pos int64) (tlog.RecordProof, error) {
 		return nil, err
 	}
 	return tlog.ProveRecord(v.state.size, pos, v.hashes())
+}
+
+// SignedView is View with the view's checkpoint. It starts again if the witnesses have already passed the view.
+func (l *Ledger) SignedView(ctx context.Context, fn func(v *View, checkpoint []byte) error) (err error) {
+	for range witnessRounds {
+		overtaken := false
+		err = l.View(ctx, func(v *View) error {
+			checkpoint, err := v.Checkpoint()
+			if overtaken = errors.Is(err, ErrAhead); err != nil {
+				return err
+			}
+			return fn(v, checkpoint)
+		})
+		if !overtaken {
+			break
+		}
+	}
+	return err
 }

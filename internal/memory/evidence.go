@@ -24,11 +24,8 @@ func (s *Store) Evidence(ctx context.Context, c api.Caller, in api.RollbackID) (
 	}
 	var bundle *replay.Bundle
 	var incident *replay.Incident
-	err = s.log.View(ctx, func(view *ledger.View) error {
-		checkpoint, err := view.Checkpoint()
-		if err == nil {
-			bundle, incident, err = replay.Tell(headers{view}, checkpoint, mark.Pos)
-		}
+	err = s.log.SignedView(ctx, func(view *ledger.View, checkpoint []byte) (err error) {
+		bundle, incident, err = replay.Tell(headers{view}, checkpoint, mark.Pos)
 		return err
 	})
 	if err != nil {

@@ -22,6 +22,7 @@ const (
 type own struct {
 	config memvouch.Config
 	store  *memvouch.Store
+	place  func(*memvouch.Config) // nil leaves a store in its directories
 }
 
 func (o *own) Call(ctx context.Context, req conform.Request) (conform.Reply, error) {
@@ -73,6 +74,9 @@ func ownVersion() string {
 // open runs init only for directories that it has not seen, so that a lost store is never replaced by an empty one.
 func (o *own) open(ctx context.Context, config memvouch.Config) (err error) {
 	fresh := config.Data != o.config.Data
+	if o.place != nil {
+		o.place(&config)
+	}
 	o.config = config
 	if fresh {
 		if err := memvouch.Init(ctx, config); err != nil {
