@@ -185,12 +185,17 @@ func TestOnPostgres(t *testing.T) {
 		shared.holds("kept")
 	})
 
-	t.Run("a dropped schema is restored from a backup", func(t *testing.T) {
-		in := newInstallation(t, "--db", pgtest.URL(cluster.Addr, "doomed"))
+	t.Run("repair, rotation and restore work", func(t *testing.T) {
+		in := newInstallation(t, "--db", pgtest.URL(cluster.Addr, "doomed"), "--head", headURL("keeper", "doomed"))
 		in.must("init")
 		in.remember("kept")
 		backup := filepath.Join(in.dir, "backup.db")
 		in.must("backup", backup)
+		cluster.SQL("UPDATE doomed.entries SET body = body || 'x' WHERE position('kept' IN body) > 0")
+		refusedClearly(t, in.run("list"), "entry", 3)
+		in.must("repair", backup)
+		in.must("key", "rotate")
+		in.holds("kept")
 		cluster.SQL("DROP SCHEMA doomed CASCADE")
 		refusedClearly(t, in.run("list"), "missing", 3)
 		in.must("restore", backup, "--yes")

@@ -121,7 +121,10 @@ func TestWitnessesCatchARestoreOfHeadAndDatabaseTogether(t *testing.T) {
 	b.add(alone)
 	both.holds("kept", "level", "ahead")
 
-	rollback := document[memvouch.RollbackReport](t, both.must("rollback", both.remember("poison"), "--yes"))
+	poison := both.remember("poison")
+	both.must("quarantine", poison)
+	both.run("get", poison)
+	rollback := document[memvouch.RollbackReport](t, both.must("rollback", poison, "--yes"))
 	bundle := filepath.Join(t.TempDir(), "evidence")
 	both.must("evidence", rollback.ID, "--out", bundle)
 	alone.must("replay", bundle, "--key", document[memvouch.Key](t, both.must("key", "public")).Key)
