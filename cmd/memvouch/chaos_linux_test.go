@@ -124,6 +124,7 @@ func (c *chaos) stored() map[string]bool {
 }
 
 func TestThreeServersUnderFaultsAreLinearizable(t *testing.T) {
+	t.Parallel()
 	data, heads := pgtest.Start(t), pgtest.Start(t)
 	in := newInstallation(t, "--db", data.URL(), "--head", heads.URL())
 	in.must("init")

@@ -204,6 +204,7 @@ func TestOnPostgres(t *testing.T) {
 }
 
 func TestFailover(t *testing.T) {
+	t.Parallel()
 	primary, heads := pgtest.Start(t), pgtest.Start(t)
 	synchronous, lagging := primary.Replica("synchronous"), primary.Replica("lagging")
 	primary.SQL("ALTER SYSTEM SET synchronous_standby_names = 'synchronous'")

@@ -121,15 +121,21 @@ func TestWitnessesCatchARestoreOfHeadAndDatabaseTogether(t *testing.T) {
 	b.add(alone)
 	both.holds("kept", "level", "ahead")
 
-	poison := both.remember("poison")
+	both.must("session", "saw", "browse", "--source", "https://vendor.example/help")
+	poison := both.with("--session", "browse").remember("poison")
+	both.must("recall", "poison", "--untrusted")
 	both.must("quarantine", poison)
-	both.run("get", poison)
+	both.must("recall", "poison")
 	rollback := document[memvouch.RollbackReport](t, both.must("rollback", poison, "--yes"))
 	bundle := filepath.Join(t.TempDir(), "evidence")
 	both.must("evidence", rollback.ID, "--out", bundle)
 	alone.must("replay", bundle, "--key", document[memvouch.Key](t, both.must("key", "public")).Key)
+	signed, err := os.ReadFile(filepath.Join(bundle, "signed_checkpoint.json"))
+	noError(t, err)
 	for _, w := range []*litewitness{a, b} {
-		w.output("grep", "-r", "— "+w.name+" ", bundle)
+		if !strings.Contains(string(signed), fmt.Sprintf("%x", "\n— "+w.name+" ")) {
+			t.Errorf("the evidence lacks the cosignature of %s", w.name)
+		}
 	}
 
 	b.stop()

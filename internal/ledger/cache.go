@@ -24,6 +24,9 @@ func (l *Ledger) SealCache(name string, data []byte) error {
 	if l.config.ReadOnly {
 		return errReadOnly
 	}
+	if l.config.Head != "" {
+		return nil // an erasure on another machine could not remove it
+	}
 	path := l.cachePath(name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return explain(err)

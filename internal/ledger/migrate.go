@@ -62,7 +62,10 @@ func (l *Ledger) migrate(ctx context.Context, to Config) (head anchor.Head, err 
 		}
 	}
 	if movesHead {
-		if err := anchor.NewDir(l.config.Trust).MoveTo(ctx, shared); err != nil {
+		if err = l.DropCaches(); err == nil {
+			err = anchor.NewDir(l.config.Trust).MoveTo(ctx, shared)
+		}
+		if err != nil {
 			return head, fault.New(fault.Unavailable, "the data is in %s, but the head was not moved: %v; run `memvouch migrate --to-head` on that database", to.dbPlace(), err)
 		}
 	}

@@ -29,6 +29,14 @@ func TestOnPostgres(t *testing.T) {
 		t.Run(name, test)
 	}
 
+	t.Run("no cache is kept out of an erasure's reach", func(t *testing.T) {
+		l := newStore(t)
+		must(t, l.SealCache("index", []byte("words")))
+		if _, ok := l.OpenCache("index"); ok {
+			t.Fatal("it was kept")
+		}
+	})
+
 	// losingLock runs fn once, at a step of l's next write, after the head's server has cut every connection.
 	losingLock := func(l *Ledger, step string, fn func()) {
 		intercept(l, func(at string) error {
