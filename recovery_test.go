@@ -385,7 +385,7 @@ func pruneKeepsProofsAndLineage(t *testing.T, s *site) {
 	want(t, "the last entry after a dry run", s.last(), size)
 	r := must(memvouch.Prune(ctx, s.config, false))
 	want(t, "reads and memories", fmt.Sprint(dry.Reads, dry.Expired, r.Reads, r.Expired), "2 41 2 41")
-	if r.BytesAfter >= r.BytesBefore {
+	if r.BytesAfter >= min(r.BytesBefore, 300_000) { // the bulk alone was 400 kB
 		t.Errorf("the database went from %d to %d bytes", r.BytesBefore, r.BytesAfter)
 	}
 	s.wantSound()
@@ -413,8 +413,9 @@ func keep(t *testing.T, dir string, names ...string) (putBack func()) {
 func wantWay(t *testing.T, config memvouch.Config, way string) {
 	t.Helper()
 	_, err := memvouch.Open(t.Context(), config)
+	wantErr(t, err, memvouch.ErrIntegrity)
 	next := must(memvouch.Verify(t.Context(), config, nil)).Problems[0].Next
-	if !errors.Is(err, memvouch.ErrIntegrity) || !strings.Contains(err.Error(), way) || !strings.Contains(next, way) {
+	if !strings.Contains(err.Error(), way) || !strings.Contains(next, way) {
 		t.Fatalf("%v, and verify says %q; want %q", err, next, way)
 	}
 }
