@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -370,8 +371,13 @@ func pruneKeepsProofsAndLineage(t *testing.T, s *site) {
 		return must(s.Remember(ctx, memvouch.Write{Space: "a", Text: text, ExpiresAt: s.now().Add(days * 24 * time.Hour)})).ID
 	}
 	old, _, doubted := expiring("zebrafish", 1), expiring("lately expired", 80), expiring("doubted", 1)
-	for i := range 40 {
-		expiring(strings.Repeat(fmt.Sprint("bulk", i, " "), 1500), 1)
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 40 {
+		var bulk []byte // which PostgreSQL cannot compress
+		for len(bulk) < 10_000 {
+			bulk = fmt.Append(bulk, rng.IntN(1e6), " ")
+		}
+		expiring(string(bulk), 1)
 	}
 	child := s.say("a", "derived", old)
 	must(s.Quarantine(ctx, memvouch.Target{ID: doubted}))
