@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"reflect"
 	"strings"
 	"time"
@@ -67,6 +68,8 @@ func bindBody(r *http.Request, body io.Reader, in any) error {
 			return route.TooLarge()
 		} else if errors.Is(err, fault.Unavailable) {
 			return err
+		} else if errors.Is(err, os.ErrDeadlineExceeded) {
+			return withStatus{http.StatusRequestTimeout, fault.New(fault.Unavailable, "the body came too slowly, and nothing was done; send it again, or in smaller calls")}
 		}
 		return fault.New(fault.Invalid, "the body did not arrive whole (%v); send it again", err.Error())
 	}

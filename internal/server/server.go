@@ -55,6 +55,8 @@ type Server struct {
 	inFlight atomic.Int64
 	bodies   *semaphore.Weighted
 
+	headerTimeout, bodyTimeout time.Duration
+
 	streams    context.Context // ends when the server begins to stop
 	endStreams context.CancelFunc
 }
@@ -72,6 +74,7 @@ func New(c Config) (*Server, error) {
 		c.Now = time.Now
 	}
 	s := &Server{config: c, tenants: map[string]*tenant{}, metrics: newMetrics(), bodies: semaphore.NewWeighted(bodyBudget)}
+	s.headerTimeout, s.bodyTimeout = headerTimeout, bodyTimeout
 	s.streams, s.endStreams = context.WithCancel(context.Background())
 	var err error
 	for name, store := range c.Stores {
@@ -134,7 +137,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *Server) Serve(ctx context.Context, l net.Listener, config *tls.Config) error {
 	h := &http.Server{
 		Handler: s, TLSConfig: config, MaxHeaderBytes: maxHeaderBytes,
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, IdleTimeout: idleTimeout,
+		ReadHeaderTimeout: s.headerTimeout, ReadTimeout: s.bodyTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
 	}
 	defer s.startAudits(ctx)()
