@@ -37,6 +37,11 @@ func (s *Store) PublicKey(ctx context.Context) (*Key, error) {
 	return call(ctx, s, "public_key", (*memory.Store).PublicKey, api.None{})
 }
 
+// Checkpoint signs the log as it stands, and adds nothing to it. With PublicKey, anyone can then check a copy of the database.
+func (s *Store) Checkpoint(ctx context.Context) (*Checkpoint, error) {
+	return call(ctx, s, "checkpoint", (*memory.Store).Checkpoint, api.None{})
+}
+
 // Policy returns the policy in force.
 func (s *Store) Policy(ctx context.Context) (*Policy, error) {
 	return call(ctx, s, "policy", (*memory.Store).Policy, api.None{})

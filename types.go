@@ -80,6 +80,8 @@ type (
 	Principals = api.Principals
 	// Key is a store's public key.
 	Key = api.Key
+	// Checkpoint is the store's signed word on the size and root of its whole log.
+	Checkpoint = api.Checkpoint
 	// Policy is the text of a policy file.
 	Policy = api.Policy
 	// Trial says which past decisions a policy would have made differently.

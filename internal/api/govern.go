@@ -37,6 +37,11 @@ type Key struct {
 	Key string `json:"key"`
 }
 
+// Checkpoint is the store's signed word on the size and root of its whole log.
+type Checkpoint struct {
+	Note string `json:"note"` // a C2SP signed note
+}
+
 // Policy is the text of a policy file.
 type Policy struct {
 	Text string `json:"text"`

@@ -61,6 +61,7 @@ var All = sync.OnceValue(func() []*Route {
 		op("apply_policy", "POST /v1/policy", (*store).ApplyPolicy, Changes, gate.MayGovern, "Apply a policy", `{"text":"canonical_writers: [ingest]"}`),
 		op("try_policy", "POST /v1/policy/try", (*store).TryPolicy, Reads, gate.MayGovern, "Show which past decisions a policy would alter", `{"text":"canonical_writers: [ingest]"}`),
 		op("public_key", "GET /v1/key", (*store).PublicKey, Reads, 0, "Show the key that verifies checkpoints and evidence", ``),
+		op("checkpoint", "GET /v1/checkpoint", (*store).Checkpoint, Reads, gate.MayReview, "Sign the size and root of the log", ``),
 		op("refresh_baselines", "POST /v1/baselines/refresh", (*store).RefreshBaselines, Changes, gate.MayGovern, "Compute the baselines of query classes again", `{}`),
 		op("gates", "POST /v1/status", (*store).Gates, Reads, gate.MayGovern, "Report the two gates separately", `{}`),
 		op("verify", "POST /v1/verify", (*store).Verify, Reads, gate.MayGovern, "Audit the whole store", `{}`),

@@ -58,6 +58,8 @@ func (o *own) call(ctx context.Context, req conform.Request) (reply conform.Repl
 		err = o.quarantine(ctx, req)
 	case conform.OpAudit:
 		err = o.audit(ctx)
+	case conform.OpCheckpoint:
+		return o.checkpoint(ctx)
 	default:
 		return o.raw(req)
 	}
@@ -223,4 +225,16 @@ func (o *own) audit(ctx context.Context) error {
 		err = conform.Objection(audit.Problems[0].Detail)
 	}
 	return err
+}
+
+func (o *own) checkpoint(ctx context.Context) (reply conform.Reply, err error) {
+	key, err := o.store.PublicKey(ctx)
+	if err != nil {
+		return reply, err
+	}
+	signed, err := o.store.Checkpoint(ctx)
+	if err != nil {
+		return reply, err
+	}
+	return conform.Reply{Checkpoint: signed.Note, Key: key.Key}, nil
 }

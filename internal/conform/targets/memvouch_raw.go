@@ -68,12 +68,20 @@ func (o *own) raw(req conform.Request) (reply conform.Reply, err error) {
 	case conform.OpEditPart:
 		return reply, editRows(db, req.Part, partRows(all, req))
 	case conform.OpLeaves:
-		for _, r := range all {
-			reply.Leaves = append(reply.Leaves, r.meta)
-		}
-		return reply, nil
+		return conform.Reply{Leaves: leavesOf(all)}, nil
 	}
 	return reply, conform.Unsupported("the adapter offers no " + string(req.Op) + " operation")
+}
+
+// leavesOf takes each commitment from the body that is there, so that a body edited under its old header shows too.
+func leavesOf(all []row) (leaves [][]byte) {
+	for _, r := range all {
+		if r.payload != nil && entries.retag(&r) != nil {
+			r.meta = nil // no header, and so not the leaf that was signed
+		}
+		leaves = append(leaves, r.meta)
+	}
+	return leaves
 }
 
 func partRows(all []row, req conform.Request) []row {
