@@ -91,15 +91,13 @@ func (v *View) page(id int64, hash entry.Hash) (*page, error) {
 	if p := v.ledger.pages.get(id, hash); p != nil {
 		return p, nil
 	}
-	stored, _, err := v.db.Pages(storage.Directory, id, id)
+	stored, err := v.storedPage(id)
 	if err != nil {
-		return nil, explain(err)
+		return nil, err
 	}
-	if len(stored) == 1 {
-		if p, ok := parsePage(stored[0].Data, hash); ok {
-			v.ledger.pages.put(id, hash, p)
-			return p, nil
-		}
+	if p, ok := parsePage(stored, hash); ok {
+		v.ledger.pages.put(id, hash, p)
+		return p, nil
 	}
 	return nil, damaged(partDirectory, "page %d of the directory is missing or altered", id)
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/memvouch/memvouch/internal/fault"
@@ -34,6 +35,37 @@ func TestOnPostgres(t *testing.T) {
 		must(t, l.SealCache("index", []byte("words")))
 		if _, ok := l.OpenCache("index"); ok {
 			t.Fatal("it was kept")
+		}
+	})
+
+	t.Run("what is fetched ahead is checked, and only if it is used", func(t *testing.T) {
+		l := newStore(t)
+		peer := mustOpen(t, l.config)
+		for round := range 4 {
+			var drafts []Draft
+			for i := range 100 {
+				drafts = append(drafts, draft(0, "even"), draft(1+i, "odd"))
+			}
+			must(t, write(t, []*Ledger{l, peer}[round%2], drafts...))
+		}
+		wantTexts(t, l, 7, "odd", "odd", "odd", "odd")
+		walk := func() (n int, err error) {
+			err = l.View(t.Context(), func(v *View) error {
+				return v.Back(stream(0), false, func(*Entry) (bool, error) { n++; return true, nil })
+			})
+			return n, err
+		}
+		_, schema, _ := strings.Cut(l.config.DB, "schema=")
+		data.SQL("DELETE FROM %[1]s.entries WHERE pos = 701; UPDATE %[1]s.entries SET tag = '' WHERE pos = 703", schema)
+		if n, err := walk(); n != 400 || err != nil {
+			t.Fatalf("walked %d entries: %v", n, err)
+		}
+		for i, edit := range []string{"DELETE FROM %s.entries WHERE pos = 700", "UPDATE %s.entries SET header = header || 'x' WHERE pos = 750"} {
+			data.SQL(edit, schema)
+			n, err := walk()
+			if wantAlarm(t, err); n != []int{49, 24}[i] {
+				t.Fatalf("stopped after %d entries", n)
+			}
 		}
 	})
 

@@ -130,9 +130,9 @@ func (v *View) Back(s entry.Stream, bodies bool, fn func(*Entry) (more bool, err
 	if err != nil {
 		return err
 	}
-	dropped := map[int64]bool{}
+	dropped, reader := map[int64]bool{}, backReader{View: v, bodies: bodies}
 	for tip.Seq > 0 {
-		e, err := v.read(tip.Pos, bodies)
+		e, err := reader.next(tip.Pos)
 		if err != nil {
 			return err
 		}

@@ -20,6 +20,8 @@ type View struct {
 	tree    *tree // made on first use
 	pending pending
 
+	siblings map[int64][]byte // pages of the directory as stored, fetched ahead of need
+
 	beyondHead bool // the database holds a commit that the head has not reached
 }
 
