@@ -22,7 +22,7 @@ type space struct {
 	memories []memory
 	versions []version
 	authors  []author
-	edges    int // in parents; a write after a long session has hundreds
+	edges    int // in parents; a long summary has hundreds
 
 	byLocal  map[entry.Local]uint32
 	byKey    map[entry.ID]uint32

@@ -165,16 +165,24 @@ func (w *writing) sharedText(j *joined) error {
 	if w.action != entry.Put || w.payload {
 		return nil
 	}
-	refs, err := j.served.parents(w.op, &w.body)
-	for _, ref := range refs {
-		parent, err := w.node(ref)
+	// One parent of each standing is kept, so that no crowd of closer texts can hide a worse one.
+	type standing struct {
+		trust, certain entry.Trust
+		status         api.Status
+	}
+	kept := map[standing]bool{}
+	matches, err := j.served.matches(w.op, &w.body)
+	for _, m := range matches {
+		parent, err := w.node(m.ref)
 		if fault.CodeOf(err) == fault.Integrity {
 			w.facts.Certain = entry.Untrusted // its damage must not fail this space
 			continue
 		} else if err != nil {
 			return err
 		}
-		w.parents = append(w.parents, parent)
+		if s := (standing{parent.version().trust, parent.version().certain, parent.status()}); !m.needless || !kept[s] {
+			kept[s], w.parents = true, append(w.parents, parent)
+		}
 	}
 	return err
 }
