@@ -260,11 +260,43 @@ func (w *writing) echo(n node, r *record) (*api.Memory, error) {
 	if w.action != entry.Put || w.payload { // a payload is large, and never redacted
 		m.Text, m.Value = "", nil
 	}
-	if w.action != entry.Put || w.keepMetadata && w.old.v != 0 && w.old.version().trust < n.version().trust {
-		m.Metadata = api.Metadata{}
+	if w.action != entry.Put {
+		m.Metadata, m.Source = api.Metadata{}, ""
+	}
+	if w.old.v != 0 && !w.mayEcho(w.old) {
+		w.hideInherited(m)
 	}
 	if n.is(held) {
 		m.Case = w.caseOf(&r.Facts).String()
 	}
 	return m, nil
+}
+
+// mayEcho reports whether showing a version's key and metadata needs no read: it is not withheld,
+// and brings no outside content into a session that has seen none.
+func (w *writing) mayEcho(n node) bool {
+	if n.version().action == entry.Delete {
+		n, _ = n.before()
+	}
+	if n.v == 0 || n.is(held|stopped|withdrawn) {
+		return false
+	}
+	j, err := w.join()
+	return err == nil && (j.session == nil || n.version().trust >= min(j.lowest(), entry.Unattested))
+}
+
+// hideInherited takes out what a change kept of the memory, and the quotes from it.
+func (w *writing) hideInherited(m *api.Memory) {
+	if w.draft.id == "" {
+		return
+	}
+	m.Key = ""
+	if w.keepMetadata {
+		m.Metadata = api.Metadata{}
+	}
+	for i, r := range m.Reasons {
+		if r.Field == "key" || r.Field == "metadata" && w.keepMetadata {
+			m.Reasons[i].Quote = ""
+		}
+	}
 }

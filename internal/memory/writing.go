@@ -133,9 +133,17 @@ func (w *writing) weigh(j *joined) error {
 	}
 	if w.row != nil {
 		w.row.lower(f)
+		if f.Origin == entry.User && w.origin == 0 && !w.who.may(gate.MayReport) {
+			f.Origin = 0 // a row cannot say for its importer what the importer may not
+		}
 	}
-	if !writer.OwnWords() && w.keptMetadata && w.old.version().trust < f.Certain {
-		w.parents = append(w.parents, w.old) // or an update would raise the trust of that metadata
+	// An update must not raise the trust of the metadata that it keeps. Nothing lowers a person's words, so they go without it.
+	if w.keptMetadata && w.old.version().trust < f.Certain {
+		if !writer.OwnWords() {
+			w.parents = append(w.parents, w.old)
+		} else if w.old.version().trust == entry.Untrusted && !w.who.may(gate.MayReview) {
+			w.body.Metadata = nil
+		}
 	}
 	if !writer.OwnWords() && j.session != nil {
 		f.Trust = j.lowest()
@@ -243,9 +251,12 @@ func (w *writing) compareWithStanding() error {
 	if len(w.sp.approvals) > 0 {
 		digest := w.digest(&w.body)
 		if approved := (node{w.sp, w.sp.approvals[digest]}); approved.v != 0 && approved.live(w.now) && (w.old.v == 0 || w.old == approved) && w.sp.expires[approved.v] == w.expires {
-			f.Flags |= entry.Approved
-			f.Trust, f.Certain, f.Digests, w.reasons = entry.Trusted, entry.Trusted, []entry.ID{digest}, nil
-			return nil
+			// A reader is shown the source too, and the reviewer saw only that one.
+			if len(w.body.Source) == 0 || approved.author().source == w.op.id("source", string(w.body.Source)) {
+				f.Flags |= entry.Approved
+				f.Trust, f.Certain, f.Digests, w.reasons = entry.Trusted, entry.Trusted, []entry.ID{digest}, nil
+				return nil
+			}
 		}
 	}
 	if f.Trust >= f.Standing || !w.old.live(w.now) || w.sp.expires[w.old.v] != w.expires {
