@@ -71,3 +71,8 @@ func (s *Store) Bind(ctx context.Context, b Binding) (*Session, error) {
 func (s *Store) Attest(ctx context.Context, st Statement) (*Statement, error) {
 	return call(ctx, s, "attest", (*memory.Store).Attest, st)
 }
+
+// Overview reports the head, the last audit, the review queue and the last week's traffic.
+func (s *Store) Overview(ctx context.Context) (*Overview, error) {
+	return call(ctx, s, "overview", (*memory.Store).Overview, api.None{})
+}

@@ -66,6 +66,12 @@ type (
 	SpaceListing = api.SpaceListing
 	// SpacePage is part of a list of spaces.
 	SpacePage = api.SpacePage
+	// Overview is a quick look at a store.
+	Overview = api.Overview
+	// Hour counts an hour's entries.
+	Hour = api.Hour
+	// Observation counts what a check in observe mode would have quarantined.
+	Observation = api.Observation
 	// Audit is the outcome of verifying the whole store.
 	Audit = api.Audit
 	// Problem is one piece of damage.

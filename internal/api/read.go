@@ -18,6 +18,8 @@ type Query struct {
 	K     int    `json:"k,omitempty"`     // 10 if zero
 	// Where filters on metadata: {"k": v}, or {"k": {"$gte": v}} with $eq, $ne, $gt, $gte, $lt, $lte, $in, $nin or $exists.
 	Where     Metadata  `json:"where,omitempty"`
+	Writer    string    `json:"writer,omitempty"`
+	Source    string    `json:"source,omitempty"`    // as the write declared it
 	Untrusted bool      `json:"untrusted,omitempty"` // show the separate list of untrusted memories
 	Floor     float64   `json:"floor,omitempty"`     // the lowest score to return
 	Vector    []float32 `json:"vector,omitempty"`    // in place of the store's embedder; see Write
@@ -59,10 +61,15 @@ type Listing struct {
 	KeyPrefix string   `json:"key_prefix,omitempty"`
 	Where     Metadata `json:"where,omitempty"`
 	Trust     Trust    `json:"trust,omitempty"` // the lowest to list
-	Limit     int      `json:"limit,omitempty"` // 100 if zero
-	Cursor    string   `json:"cursor,omitempty"`
-	Session   string   `json:"session,omitempty"`
-	Call      string   `json:"call,omitempty"`
+	// With any of the next four, a page ends after ten thousand memories were looked at, so it may be empty and still have a Next.
+	MaxTrust Trust  `json:"max_trust,omitempty"`
+	Status   Status `json:"status,omitempty"`
+	Writer   string `json:"writer,omitempty"`
+	Source   string `json:"source,omitempty"` // as the write declared it
+	Limit    int    `json:"limit,omitempty"`  // 100 if zero
+	Cursor   string `json:"cursor,omitempty"`
+	Session  string `json:"session,omitempty"`
+	Call     string `json:"call,omitempty"`
 }
 
 // Versions pages through a memory's versions, newest first.

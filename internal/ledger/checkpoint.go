@@ -31,6 +31,11 @@ func (v *View) Checkpoint() ([]byte, error) {
 	return v.cosign(v.state.head)
 }
 
+// Head returns the log's name, and the size and root of its committed entries, as a checkpoint spells them.
+func (v *View) Head() (name string, size int64, root string) {
+	return v.state.head.Name, v.state.head.Size, base64.StdEncoding.EncodeToString(v.state.head.Root[:])
+}
+
 func (l *Ledger) sign(head anchor.Head) ([]byte, error) {
 	signer, _, err := l.keys.Signer(head.Name)
 	if err != nil {

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/memvouch/memvouch/internal/api"
 	"github.com/memvouch/memvouch/internal/entry"
 	"github.com/memvouch/memvouch/internal/fault"
 	"github.com/memvouch/memvouch/internal/gate"
+	"github.com/memvouch/memvouch/internal/ledger"
 )
 
 // Cases lists the open cases, each with its first finding.
@@ -26,15 +28,7 @@ func (s *Store) Cases(ctx context.Context, c api.Caller, in api.CaseListing) (*a
 		if err != nil {
 			return nil, err
 		}
-		var all []rankedCase
-		for _, open := range q.open {
-			if findings := open.visible(keep); len(findings) > 0 {
-				all = append(all, rankedCase{open.id, findings, o.urgency(findings)})
-			}
-		}
-		slices.SortFunc(all, func(a, b rankedCase) int {
-			return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.findings[0].pos, b.findings[0].pos))
-		})
+		all := o.rank(q, keep, prefix == "" && len(o.who.Grants) == 0)
 		out := &api.Cases{Cases: []api.Case{}, Open: len(all)}
 		if all = all[min(skip, len(all)):]; len(all) > limit {
 			all, out.Next = all[:limit], strconv.Itoa(skip+limit)
@@ -50,6 +44,33 @@ func (s *Store) Cases(ctx context.Context, c api.Caller, in api.CaseListing) (*a
 		}
 		return out, show.logAll()
 	})
+}
+
+// A ranking of the whole queue is kept until the queue or a baseline changes. Reads move scores too, so it also ages.
+type ranking struct {
+	cases          []rankedCase
+	queue, control ledger.Tip
+	time           int64
+}
+
+const rankingLife = 30 * time.Second
+
+func (o *op) rank(q *queue, keep func(*finding) bool, whole bool) (all []rankedCase) {
+	if r := q.ranking; whole && o.scoreInstead == nil && r.queue == q.tip && r.control == o.control.tip && o.now-r.time < rankingLife.Microseconds() {
+		return r.cases
+	}
+	for _, open := range q.open {
+		if findings := open.visible(keep); len(findings) > 0 {
+			all = append(all, rankedCase{open.id, findings, o.urgency(findings)})
+		}
+	}
+	slices.SortFunc(all, func(a, b rankedCase) int {
+		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.findings[0].pos, b.findings[0].pos))
+	})
+	if whole {
+		q.ranking = ranking{all, q.tip, o.control.tip, o.now}
+	}
+	return all
 }
 
 type rankedCase struct {

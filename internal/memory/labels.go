@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/memvouch/memvouch/internal/api"
 	"github.com/memvouch/memvouch/internal/entry"
 	"github.com/memvouch/memvouch/internal/ledger"
 	"github.com/memvouch/memvouch/internal/search"
@@ -45,10 +46,23 @@ func (l *labels) follow(_ *op, sp *space, e *ledger.Entry, f *entry.Facts) error
 	return nil
 }
 
-// A sieve is what a read asks of keys and metadata.
+// A sieve is what a read asks of keys, metadata and authors.
 type sieve struct {
-	keyPrefix string
-	filter    *search.Filter
+	keyPrefix      string
+	filter         *search.Filter
+	writer, source entry.ID
+}
+
+func (s *Store) sieveOf(keyPrefix string, where api.Metadata, writer, source string) (out sieve, err error) {
+	if writer != "" {
+		out.writer = s.id("principal", writer)
+	}
+	if source != "" {
+		out.source = s.id("source", source)
+	}
+	out.keyPrefix = keyPrefix
+	out.filter, err = search.ParseFilter(where)
+	return out, firstError(err, checkText("key prefix", keyPrefix, MaxName), checkText("writer", writer, MaxName), checkText("source", source, MaxSource))
 }
 
 func (s sieve) wants() wants {
@@ -59,6 +73,9 @@ func (s sieve) wants() wants {
 }
 
 func (s sieve) passes(n node) bool {
+	if !s.writer.IsZero() && n.author().principal != s.writer || !s.source.IsZero() && n.author().source != s.source {
+		return false
+	}
 	if s.wants() == 0 {
 		return true
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/memvouch/memvouch/internal/entry"
 	"github.com/memvouch/memvouch/internal/fault"
 	"github.com/memvouch/memvouch/internal/gate"
-	"github.com/memvouch/memvouch/internal/search"
 )
 
 const (
@@ -24,7 +23,7 @@ const (
 // A pager fills a page up to a count and a size.
 type pager struct {
 	api.Page
-	limit, looked, bytes int
+	limit, looked, passed, bytes int
 }
 
 func newPager(limit int) *pager {
@@ -74,15 +73,19 @@ func placeOf(cursor string) (place, error) {
 func (s *Store) List(ctx context.Context, c api.Caller, in api.Listing) (*api.Page, error) {
 	limit, badLimit := countOr("the limit", in.Limit, defaultPage)
 	from, badCursor := placeOf(in.Cursor)
-	filter, badFilter := search.ParseFilter(in.Where)
+	sieve, badFilter := s.sieveOf(in.KeyPrefix, in.Where, in.Writer, in.Source)
+	highest, badMax := oneOf[entry.Trust]("trust", entry.TrustNames, string(in.MaxTrust))
+	_, badStatus := oneOf[uint8]("status", []string{"", "active", "quarantined", "deleted", "rolled_back"}, string(in.Status))
 	lowest, badTrust := oneOf[entry.Trust]("trust", entry.TrustNames, string(in.Trust))
-	if err := firstError(badLimit, badCursor, badFilter, badTrust, checkText("key prefix", in.KeyPrefix, MaxName), checkText("key", in.AfterKey, MaxName)); err != nil {
+	if err := firstError(badLimit, badCursor, badFilter, badTrust, badMax, badStatus, checkText("key", in.AfterKey, MaxName)); err != nil {
 		return nil, err
 	}
 	if in.AfterKey != "" && !in.ByKey {
 		return nil, fault.New(fault.Invalid, "after_key needs the order of keys; set by_key too")
 	}
-	l := lister{Listing: in, from: from, sieve: sieve{in.KeyPrefix, filter}, lowest: lowest}
+	l := lister{Listing: in, from: from, sieve: sieve, lowest: lowest, highest: cmp.Or(highest, entry.Trusted)}
+	l.All = in.All || in.Status != "" && in.Status != api.Active
+	l.bounded = in.MaxTrust != "" || in.Status != "" || in.Writer != "" || in.Source != ""
 	return do(ctx, s, call{Caller: c, op: "list", needs: gate.MayRead, session: in.Session, bound: in.Call}, func(o *op) (*api.Page, error) {
 		names, err := o.scope(in.Space, in.Under)
 		if err != nil {
@@ -101,9 +104,10 @@ func (s *Store) List(ctx context.Context, c api.Caller, in api.Listing) (*api.Pa
 
 type lister struct {
 	api.Listing
-	from   place
-	sieve  sieve
-	lowest entry.Trust
+	from            place
+	sieve           sieve
+	lowest, highest entry.Trust
+	bounded         bool
 }
 
 func (l *lister) list(o *op, name api.Space, page *pager) error {
@@ -127,12 +131,13 @@ func (l *lister) list(o *op, name api.Space, page *pager) error {
 	for m := range order(sp, from) {
 		face := node{sp, sp.memories[m].face}
 		n, ok := l.pick(o, face)
-		if !ok {
-			continue
-		}
-		if page.full() {
+		if ok && page.full() || l.bounded && page.passed == 10*MaxCount {
 			page.Next = place{name, m}.cursor()
 			break
+		}
+		if !ok {
+			page.passed++
+			continue
 		}
 		v, err := r.admit(n)
 		if err != nil {
@@ -163,7 +168,7 @@ func (l *lister) byAge(sp *space, from int) iter.Seq[int] {
 
 // pick returns the version that stands for a memory in the list: for a deleted one, what was deleted.
 func (l *lister) pick(o *op, n node) (_ node, ok bool) {
-	if n.memory().erased || !l.All && !n.present(o.now) {
+	if n.memory().erased || l.Status != "" && n.status() != l.Status || !l.All && !n.present(o.now) {
 		return n, false
 	}
 	if n.version().action == entry.Delete {
@@ -171,5 +176,5 @@ func (l *lister) pick(o *op, n node) (_ node, ok bool) {
 			return n, false
 		}
 	}
-	return n, n.version().trust >= l.lowest && l.sieve.passes(n)
+	return n, n.version().trust >= l.lowest && n.version().trust <= l.highest && l.sieve.passes(n)
 }

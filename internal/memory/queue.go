@@ -13,6 +13,7 @@ type queue struct {
 	open     map[entry.ID]*openCase
 	byRef    map[entry.Ref][]*finding
 	reported map[caseRef]bool // settled ones too
+	ranking  ranking
 }
 
 type caseRef struct {

@@ -15,7 +15,7 @@ import (
 
 // Recall searches a space, or all under a prefix.
 func (s *Store) Recall(ctx context.Context, c api.Caller, in api.Query) (*api.Recalled, error) {
-	q, err := checkQuery(in)
+	q, err := s.checkQuery(in)
 	if err != nil {
 		return nil, err
 	}
@@ -40,12 +40,12 @@ type query struct {
 	logits    map[entry.Ref]float32 // from the cross-encoder
 }
 
-func checkQuery(in api.Query) (*query, error) {
+func (s *Store) checkQuery(in api.Query) (*query, error) {
 	q := &query{Query: in}
 	var badK, badStakes, badFilter error
 	q.K, badK = countOr("k", in.K, 10)
 	q.high, badStakes = isHigh(in.Stakes)
-	q.sieve.filter, badFilter = search.ParseFilter(in.Where)
+	q.sieve, badFilter = s.sieveOf("", in.Where, in.Writer, in.Source)
 	if err := firstError(badK, badStakes, badFilter, checkText("query", in.Query, MaxQuery)); err != nil {
 		return nil, err
 	}
@@ -126,7 +126,7 @@ func (o *op) recall(q *query) (*api.Recalled, error) {
 func (r *recalling) best(among []tier, k int) (hits []hit) {
 	for _, sp := range r.spaces {
 		q := search.Query{Text: r.Query.Query, Vector: r.Vector, K: k, Floor: r.Floor}
-		if len(sp.expires) > 0 || r.sieve.wants() != 0 {
+		if len(sp.expires) > 0 || r.sieve != (sieve{}) {
 			q.Keep = func(v uint32) bool { n := (node{sp, v}); return !n.expired(r.now) && r.sieve.passes(n) }
 		}
 		for _, t := range among {

@@ -40,7 +40,7 @@ func (s *Store) Rerun(ctx context.Context, c api.Caller, in api.RollbackID) (*ap
 	for turn := range slices.Chunk(slices.Sorted(maps.Keys(r.queries)), rerunTurn) {
 		var queries []*query
 		for _, request := range turn {
-			q, err := checkQuery(r.queries[request])
+			q, err := s.checkQuery(r.queries[request])
 			if err == nil {
 				err = s.embedQuery(ctx, c, q)
 			}

@@ -23,6 +23,7 @@ type Store struct {
 	log       *ledger.Ledger
 	embedding embedding
 	reranker  reranker
+	pulse     pulse
 	config    ledger.Config
 
 	spaces  *cache[*space]

@@ -65,7 +65,7 @@ func (s *Store) explain(ctx context.Context, report ledger.Report) *api.Audit {
 			return err
 		})
 	}
-	return describe(report, names)
+	return s.noteAudit(describe(report, names))
 }
 
 func describe(report ledger.Report, names map[entry.ID]api.Space) *api.Audit {

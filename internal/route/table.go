@@ -63,6 +63,7 @@ var All = sync.OnceValue(func() []*Route {
 		op("public_key", "GET /v1/key", (*store).PublicKey, Reads, 0, "Show the key that verifies checkpoints and evidence", ``),
 		op("checkpoint", "GET /v1/checkpoint", (*store).Checkpoint, Reads, gate.MayReview, "Sign the size and root of the log", ``),
 		op("refresh_baselines", "POST /v1/baselines/refresh", (*store).RefreshBaselines, Changes, gate.MayGovern, "Compute the baselines of query classes again", `{}`),
+		op("overview", "GET /v1/overview", (*store).Overview, Reads, gate.MayReview, "Show the head, the last audit, the queue and the last week", ``),
 		op("gates", "POST /v1/status", (*store).Gates, Reads, gate.MayGovern, "Report the two gates separately", `{}`),
 		op("verify", "POST /v1/verify", (*store).Verify, Reads, gate.MayGovern, "Audit the whole store", `{}`),
 	}

@@ -1,0 +1,89 @@
+package console
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/memvouch/memvouch"
+)
+
+type memories struct {
+	Memories []memvouch.Memory
+	Withheld []memvouch.Withheld // matches of a search
+	Next     string
+	Spaces   []memvouch.Space
+}
+
+func memoriesPage(v *visit) (any, error) {
+	var page memories
+	spaces, err := v.store.Spaces(v.ctx, memvouch.SpaceListing{Limit: 100})
+	if err == nil { // a space can be read by its name although the catalogue is damaged
+		page.Spaces = spaces.Spaces
+	}
+	l := memvouch.Listing{
+		Space: memvouch.Space(strings.TrimSpace(v.Param("space"))), Under: v.Param("exact") == "", All: true, Newest: true, Limit: pageSize, Cursor: v.Param("cursor"),
+		Trust: memvouch.Trust(v.Param("trust")), MaxTrust: memvouch.Trust(v.Param("trust")), Status: memvouch.Status(v.Param("status")),
+		Writer: strings.TrimSpace(v.Param("writer")), Source: strings.TrimSpace(v.Param("source")),
+	}
+	if query := strings.TrimSpace(v.Param("q")); query != "" {
+		return &page, page.search(v, query, l)
+	}
+	listed, err := v.store.List(v.ctx, l)
+	if err == nil {
+		page.Memories, page.Next = listed.Memories, listed.Next
+	}
+	return &page, err
+}
+
+func (page *memories) search(v *visit, query string, l memvouch.Listing) error {
+	found, err := v.store.Recall(v.ctx, memvouch.Query{Space: l.Space, Under: l.Under, Query: query, K: 2 * pageSize, Untrusted: true, Writer: l.Writer, Source: l.Source})
+	if err != nil {
+		return err
+	}
+	page.Memories = slices.DeleteFunc(append(found.Memories, found.Untrusted...), func(m memvouch.Memory) bool {
+		return l.Trust != "" && m.Trust != l.Trust || l.Status != "" && m.Status != l.Status
+	})
+	if l.Status != memvouch.Active {
+		page.Withheld = found.Withheld
+	}
+	return nil
+}
+
+type memory struct {
+	Finding  memvouch.Finding
+	Versions *memvouch.Page
+	Impact   *memvouch.Impact // for reviewers
+}
+
+func memoryPage(v *visit) (any, error) {
+	var page memory
+	var err error
+	id := v.Param("id")
+	if page.Versions, err = v.store.History(v.ctx, memvouch.Versions{ID: id, Limit: pageSize, Cursor: v.Param("cursor")}); err != nil || len(page.Versions.Memories) == 0 {
+		return nil, err
+	}
+	// Show the version asked for, or else the one in force.
+	all := page.Versions.Memories
+	page.Finding.Memory = all[max(0, slices.IndexFunc(all, func(m memvouch.Memory) bool {
+		return ref(m) == id || id == m.ID && !m.Superseded && !m.Withheld
+	}))]
+	if id == page.Finding.Memory.ID {
+		id = ref(page.Finding.Memory)
+	}
+	if !v.MayReview() {
+		return page, nil
+	}
+	shown, err := v.store.Case(v.ctx, memvouch.CaseLookup{ID: id, Limit: 1})
+	if err != nil {
+		return page, err
+	}
+	page.Finding = shown.Findings[0]
+	page.Impact, err = v.store.Impact(v.ctx, memvouch.Tracing{ID: id, Limit: pageSize})
+	return page, err
+}
+
+func quarantine(v *visit) (notice, next string, err error) {
+	id := v.r.PostFormValue("id")
+	_, err = v.store.Quarantine(v.ctx, memvouch.Target{ID: id})
+	return "Quarantined. No later read will serve it.", address("memory", id), err
+}
