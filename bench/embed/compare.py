@@ -16,7 +16,8 @@ import torch
 
 ROUNDS = 3
 QUERY = "Which seat does Alice prefer on long flights?"
-WORDS = "alice moved the meeting to friday because her flight from lisbon was late and she prefers an aisle seat".split()
+SENTENCE = "alice moved the meeting to friday because her flight from lisbon was late and she prefers an aisle seat"
+WORDS = SENTENCE.split()
 rng = random.Random(1)
 
 
@@ -54,7 +55,8 @@ with tempfile.TemporaryDirectory() as folder:
     def ours(**work):
         return json.loads(subprocess.check_output([program], input=json.dumps(work), text=True))
 
-    print(f"sentence-transformers {st.__version__}, torch {torch.__version__}, {torch.get_num_threads()} threads; medians\n")
+    versions = f"sentence-transformers {st.__version__}, torch {torch.__version__}"
+    print(f"{versions}, {torch.get_num_threads()} threads; medians\n")
     print("| Work | memvouch | sentence-transformers | Ratio |\n| --- | --- | --- | --- |")
     for name, work in WORKLOADS.items():
         our_times, their_times = [], []
