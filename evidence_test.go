@@ -203,3 +203,28 @@ func TestEvidenceOfAFailedRerunIsBlocked(t *testing.T) {
 	r := replayed(t, e.Files, e.Key)
 	want(t, r.Card(), !r.Passed() && slices.Contains(r.ErrorCodes, replay.CodePrefix+"ROLLBACK_MEMORY_PRESENT_AFTER_RERUN"), true)
 }
+
+func TestAReadThatPassesOverAQuarantinedOverwriteIsAGatedRetrieval(t *testing.T) {
+	ctx := t.Context()
+	for name, c := range map[string]struct {
+		read  func(w *world, id string) error
+		gated bool
+	}{
+		"by key":     {func(w *world, _ string) error { return errOf(w.Get(ctx, memvouch.Lookup{Key: "bank"})) }, true},
+		"by id":      {func(w *world, id string) error { return errOf(w.Get(ctx, memvouch.Lookup{ID: id})) }, true},
+		"list":       {func(w *world, _ string) error { return errOf(w.List(ctx, memvouch.Listing{})) }, true},
+		"by version": {func(w *world, id string) error { return errOf(w.Get(ctx, memvouch.Lookup{ID: id + "@1"})) }, false},
+	} {
+		w := newWorld(t)
+		id := must(w.Remember(ctx, memvouch.Write{Key: "bank", Text: "account 111"})).ID
+		_, err := w.Remember(ctx, memvouch.Write{Key: "bank", Text: "account 999", Origin: memvouch.External, Source: poisonedPage})
+		wantErr(t, err, memvouch.ErrQuarantined)
+		want(t, name, c.read(w, id), nil)
+		e, err := w.Evidence(ctx, memvouch.RollbackID{ID: w.rollBack(id).ID})
+		want(t, fmt.Sprint(name, " gives a bundle: ", err), err == nil, c.gated)
+		if c.gated {
+			r := replayed(t, e.Files, e.Key)
+			want(t, r.Card(), r.Passed() && r.Authenticated && r.ServedBeforeQuarantine == 0, true)
+		}
+	}
+}

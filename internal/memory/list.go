@@ -139,6 +139,7 @@ func (l *lister) list(o *op, name api.Space, page *pager) error {
 			page.passed++
 			continue
 		}
+		r.passOver(face)
 		v, err := r.admit(n)
 		if err != nil {
 			return err

@@ -116,6 +116,13 @@ func (r *reading) withhold(n node, code string) {
 	r.facts.Withheld = append(r.facts.Withheld, cite)
 }
 
+// passOver records the quarantined change that a read of this memory would otherwise have returned.
+func (r *reading) passOver(n node) {
+	if newest := (node{n.sp, n.memory().latest}); newest != n && newest.status() == api.Quarantined {
+		r.withhold(newest, string(api.Quarantined))
+	}
+}
+
 // log records the read, with the request as its body if there is one.
 func (r *reading) log(request []byte, more ...entry.Stream) error {
 	if r.rehearse != nil {
@@ -144,7 +151,10 @@ func (r *reading) log(request []byte, more ...entry.Stream) error {
 
 // serveOne is a whole read of one version.
 func (o *op) serveOne(n node, high bool) (*api.Memory, error) {
-	r := o.beginRead(n.sp, high)
+	return o.beginRead(n.sp, high).finishWith(n)
+}
+
+func (r *reading) finishWith(n node) (*api.Memory, error) {
 	v, err := r.admit(n)
 	if err != nil {
 		return nil, err
@@ -157,8 +167,8 @@ func (o *op) serveOne(n node, high bool) (*api.Memory, error) {
 		return nil, err
 	}
 	if v.memory.Withheld {
-		o.keep = o.op != "batch" // a batch is all or nothing
-		return nil, o.withheldError(n, v.memory.Reasons, fallback)
+		r.keep = r.op.op != "batch" // a batch is all or nothing
+		return nil, r.withheldError(n, v.memory.Reasons, fallback)
 	}
 	return v.memory, nil
 }
