@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -16,16 +17,28 @@ const drainTime = 30 * time.Second
 
 // Serve speaks to one client until its input ends and what it had asked is answered.
 func Serve(ctx context.Context, server *sdk.Server, in io.Reader, out io.Writer) error {
-	err := server.Run(ctx, draining{&sdk.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}}})
+	replies := &output{to: out}
+	requests := &messages{from: bufio.NewReader(in), refusals: replies}
+	err := server.Run(ctx, draining{&sdk.IOTransport{Reader: io.NopCloser(requests), Writer: replies, MaxLineLength: -1}})
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
 }
 
-type keptOpen struct{ io.Writer }
+// output takes one whole line at a time, and stays open.
+type output struct {
+	mu sync.Mutex
+	to io.Writer
+}
 
-func (keptOpen) Close() error { return nil }
+func (o *output) Write(line []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.to.Write(line)
+}
+
+func (*output) Close() error { return nil }
 
 // draining holds back the end of the input, at which the SDK would cancel the writes still under way.
 type draining struct{ sdk.Transport }
