@@ -146,7 +146,7 @@ func TestUninstallKeepsWhatTheUserAddedSince(t *testing.T) {
 
 func TestAFileThatIsNotUnderstoodIsRefused(t *testing.T) {
 	for text, host := range map[string]string{
-		`{"a": `: hook.Gemini, `[]`: hook.Gemini, `{"hooks": {"AfterTool": 1}}`: hook.Gemini, `{"mcpServers": null}`: hook.Cursor,
+		`{"a": `: hook.Gemini, `[]`: hook.Gemini, `{"hooks": {"AfterTool": 1}}`: hook.Gemini, `{"mcpServers": 7}`: hook.Cursor,
 		`a = `: hook.Codex, `mcp_servers = {x = {command = "y"}}`: hook.Codex,
 	} {
 		h := scratchHost(t, host)
@@ -169,5 +169,20 @@ func TestSavingFollowsALinkAndYieldsToAnotherWriter(t *testing.T) {
 	}
 	if apply(h.Install(setup)); !strings.Contains(read(target), "PreToolUse") {
 		t.Fatal(read(target))
+	}
+}
+
+func TestANullSettingCountsAsEmpty(t *testing.T) {
+	for _, text := range []string{`{"a":1,"mcpServers":null,"hooks":null}`, `{"a":1,"hooks":{"BeforeTool":null}}`} {
+		h := scratchHost(t, hook.Gemini)
+		path := apply(h.Install(setup)).Changes[0].Path
+		apply(h.Uninstall())
+		must(0, os.WriteFile(path, []byte(text), 0o600))
+		apply(h.Install(setup))
+		installed(t, h)
+		apply(h.Uninstall())
+		if left := read(path); !json.Valid([]byte(left)) || strings.Contains(left, "memvouch") || !strings.Contains(left, `"a":1`) {
+			t.Errorf("%s became %s", text, left)
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -55,11 +56,16 @@ func (f *file) find(path ...string) *hujson.Value {
 		return nil
 	}
 	v := &root
+	holder := "the file"
 	for _, name := range path {
-		if v.Value.Kind() != '{' {
-			f.fail(errors.New("what should hold " + name + " is not an object"))
+		if v != &root && v.Value.Kind() == 'n' {
 			return nil
 		}
+		if v.Value.Kind() != '{' {
+			f.fail(errors.New(holder + " is not a JSON object"))
+			return nil
+		}
+		holder = strconv.Quote(name)
 		items := itemsOf(v)
 		i := indexOf(items, name)
 		if i < 0 {
@@ -157,7 +163,10 @@ func (f *file) lineBefore(offset int) string {
 
 // ensure returns the value at a path, after adding empty there, and objects on the way, if they are missing.
 func (f *file) ensure(empty any, path ...string) *hujson.Value {
-	if v := f.find(path...); v != nil || f.err != nil {
+	if v := f.find(path...); v != nil && len(path) > 0 && v.Value.Kind() == 'n' { // how some programs save an empty setting
+		f.splice(v.StartOffset, v.EndOffset, f.render(empty, ""))
+		return f.find(path...)
+	} else if v != nil || f.err != nil {
 		return v
 	}
 	last := len(path) - 1
