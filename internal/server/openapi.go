@@ -59,7 +59,7 @@ func refusalText() string {
 	for _, o := range outcomes {
 		codes = append(codes, strconv.Itoa(o.status)+" "+string(o.code))
 	}
-	return "A refusal: " + strings.Join(codes, ", ") + ". A principal past its rate gets 429 unavailable."
+	return "A refusal: " + strings.Join(codes, ", ") + ". A principal past its rate gets 429 unavailable, and a body that comes too slowly 408."
 }
 
 func content(mediaType string, schema object) object {
