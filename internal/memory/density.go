@@ -29,7 +29,7 @@ func (o *op) densities(sp *space) (*densities, error) {
 	}
 	for ; int(d.next) < len(sp.versions); d.next++ {
 		n := node{sp, d.next}
-		if exempt(n) || d.class == "" && n.memory().erased {
+		if exempt(n) || d.class == "" && n.erased() {
 			continue // an erased memory's class can no longer be told
 		}
 		class, at := d.classOf(n), timeOf(n.version().time)

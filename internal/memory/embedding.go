@@ -112,7 +112,7 @@ func (s *Store) storeVectors(ctx context.Context, c call, waiting []unembedded, 
 				return nil, err
 			}
 			old, has := all.byVersion[n.v]
-			if n.memory().erased || has && (!replace || old.model == model) {
+			if n.erased() || has && (!replace || old.model == model) {
 				continue
 			}
 			var replaces []int64

@@ -80,7 +80,7 @@ func (e *erasing) erase(roots []node) error {
 	return e.remove(doomed)
 }
 
-// remove erases exactly doomed, which has every version of its memories.
+// remove erases exactly doomed, which names each version once.
 func (e *erasing) remove(doomed []node) error {
 	bySpace := map[*space][]node{}
 	if e.whole != nil {
@@ -105,16 +105,17 @@ func (e *erasing) remove(doomed []node) error {
 }
 
 // spread adds every version of each memory, and the certain descendants within the caller's grants.
+// A descendant that is out of force goes alone if another version stands, or a mere proposal could doom any memory.
 func (e *erasing) spread(roots []node) ([]node, error) {
 	outside := map[*memory]bool{}
-	all, err := closure(roots, func(n node) ([]node, error) {
+	named, whole := setOf(roots), map[*memory]bool{}
+	all, err := closure(roots, func(n node) (next []node, err error) {
 		children, err := e.children(n)
-		next := []node{{n.sp, n.memory().latest}}
-		if prev := n.version().prev; prev != 0 {
-			next = append(next, node{n.sp, prev})
+		if alone := !named[n.ref()] && !n.sp.inForce(n.v) && n.sp.inForce(n.memory().face); !alone && !n.is(dropped) && !whole[n.memory()] {
+			whole[n.memory()], next = true, slices.Collect(n.all())
 		}
 		for _, child := range children {
-			if child.memory().erased || e.who.granted(child.sp.name) {
+			if child.erased() || e.who.granted(child.sp.name) {
 				next = append(next, child)
 			} else {
 				outside[child.memory()] = true
@@ -123,7 +124,7 @@ func (e *erasing) spread(roots []node) ([]node, error) {
 		return next, err
 	})
 	e.out.Outside = len(outside)
-	return slices.DeleteFunc(all, func(n node) bool { return n.memory().erased }), err
+	return slices.DeleteFunc(all, func(n node) bool { return n.erased() }), err
 }
 
 func (e *erasing) listPossible(doomed []node) error {
@@ -133,7 +134,7 @@ func (e *erasing) listPossible(doomed []node) error {
 	}
 	possible, err := e.nodes(refs)
 	for _, n := range possible {
-		if !n.memory().erased && e.who.granted(n.sp.name) {
+		if !n.erased() && e.who.granted(n.sp.name) {
 			e.out.Possible = append(e.out.Possible, n.ref().Memory())
 		}
 	}
@@ -153,12 +154,19 @@ func (e *erasing) drop(stream entry.Stream, f *entry.Facts, drops []int64) error
 func (e *erasing) eraseBodies(sp *space, nodes []node) error {
 	var f entry.Facts
 	var drops []int64
-	gone := map[uint32]bool{}
+	doomed := setOf(nodes)
+	stays := func(n node) bool { return !n.erased() && !doomed[n.ref()] }
+	gone := map[uint32]bool{} // by memory, whether nothing of it stays
 	for _, n := range nodes {
 		drops = append(drops, n.version().at.Pos)
-		if m := n.version().memory; !gone[m] {
-			gone[m] = true
-			f.Targets = append(f.Targets, entry.Ref{Local: n.memory().local, Space: sp.id})
+		m := n.version().memory
+		if _, known := gone[m]; !known {
+			if gone[m] = !slices.ContainsFunc(slices.Collect(n.all()), stays); gone[m] {
+				f.Targets = append(f.Targets, entry.Ref{Local: n.memory().local, Space: sp.id})
+			}
+		}
+		if !gone[m] {
+			f.Targets = append(f.Targets, n.ref())
 		}
 	}
 	e.out.Erased += len(gone)

@@ -56,7 +56,7 @@ func (o *op) sees(name api.Space) bool { return len(o.who.Grants) == 0 || o.who.
 
 // memory shows a version, with its content unless it was erased.
 func (n *namer) memory(v node) (*api.Memory, error) {
-	if v.memory().erased {
+	if v.erased() {
 		return new(n.labelled(v)), nil
 	}
 	return n.reveal(v)
@@ -141,7 +141,7 @@ func (d *drawing) addOrigin(n node) error {
 		}
 		d.link(api.Edge{From: from, To: id, Kind: api.Wrote, Certain: true})
 	}
-	if n.memory().erased {
+	if n.erased() {
 		return nil
 	}
 	rec, err := d.read(n)

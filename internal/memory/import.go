@@ -182,6 +182,9 @@ func (w *writing) knownRow() (bool, error) {
 		return mem.erased, nil
 	}
 	for n := range (node{w.sp, mem.latest}).all() {
+		if n.erased() {
+			continue
+		}
 		r, err := w.read(n)
 		if err != nil || bytes.Equal(r.Content(), w.body.Content()) {
 			return err == nil, err

@@ -73,7 +73,7 @@ func (x *index) follow(o *op, sp *space, e *ledger.Entry, f *entry.Facts) error 
 	}
 	for _, target := range f.Targets {
 		n := node{sp, sp.resolve(target)}
-		if e.Kind != entry.KindErase {
+		if e.Kind != entry.KindErase || target.Version != 0 {
 			if err := x.refresh(o, n, nil); err != nil {
 				return err
 			}

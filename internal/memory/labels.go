@@ -37,8 +37,10 @@ func (l *labels) follow(_ *op, sp *space, e *ledger.Entry, f *entry.Facts) error
 		l.size += 40 + len(b.Key) + len(b.Metadata)
 	case entry.KindErase:
 		for _, target := range f.Targets {
-			for n := range (node{sp, sp.resolve(target)}).all() {
-				l.byVersion[n.v-1] = label{}
+			for n := range sp.named(target) {
+				if int(n.v) <= len(l.byVersion) {
+					l.byVersion[n.v-1] = label{}
+				}
 			}
 			l.order = keyOrder{}
 		}

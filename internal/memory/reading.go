@@ -177,6 +177,8 @@ func (r *reading) finishWith(n node) (*api.Memory, error) {
 func (o *op) statusReasons(n node) []api.Reason {
 	id := n.ref().String()
 	switch {
+	case n.erased():
+		return []api.Reason{{Code: string(api.Erased), Detail: "it was erased with the memory that it derived from"}}
 	case n.is(withdrawn):
 		return []api.Reason{{Code: string(api.RolledBack), Detail: fmt.Sprintf("it was rolled back; see `memvouch history %s`", n.ref().Memory())}}
 	case n.is(rejected):

@@ -39,19 +39,28 @@ func (r *reapplying) erasures(m *missed) error {
 			return err
 		}
 	}
-	return r.erase(nil, m.erased)
+	// In another log the same number may be another version, so the position has to agree too.
+	var badSpace error
+	refs := slices.DeleteFunc(slices.Clone(m.erased), func(ref entry.Ref) bool {
+		n, err := r.node(ref)
+		badSpace = firstError(badSpace, err)
+		return err != nil || ref.Version != 0 && (n.v == 0 || !slices.Contains(m.drops[n.sp.stream()], n.version().at.Pos))
+	})
+	return firstError(badSpace, r.erase(nil, refs))
 }
 
-func (r *reapplying) erase(whole *space, memories []entry.Ref) error {
-	faces, err := r.nodes(memories)
+func (r *reapplying) erase(whole *space, refs []entry.Ref) error {
+	targets, err := r.nodes(refs)
 	if err != nil {
 		return err
 	}
 	var doomed []node
 	seen := map[node]bool{}
-	for _, face := range faces {
-		if face.v != 0 && !face.memory().erased && !seen[face] {
-			seen[face], doomed = true, slices.AppendSeq(doomed, face.all())
+	for i, target := range targets {
+		for n := range target.sp.named(refs[i]) {
+			if n.v != 0 && !n.erased() && !seen[n] {
+				seen[n], doomed = true, append(doomed, n)
+			}
 		}
 	}
 	e := &erasing{op: r.op, whole: whole}
@@ -98,7 +107,7 @@ func (r *reapplying) rulings(m *missed) error {
 		switch {
 		case err != nil:
 			return err
-		case ruling.lifted || n.v == 0 || n.memory().erased:
+		case ruling.lifted || n.v == 0 || n.erased():
 		case ruling.action == entry.RollBack:
 			if !slices.ContainsFunc(n.sp.withdrawn[n.v], func(w withdrawal) bool { return w.rollback == ruling.rollback }) && !again[withdrawing{ruling.rollback, n}] {
 				again[withdrawing{ruling.rollback, n}] = true

@@ -106,7 +106,7 @@ func (r *rerun) lookUp(o *op) (*api.None, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, n := range slices.DeleteFunc(nodes, func(n node) bool { return n.memory().erased }) {
+	for _, n := range slices.DeleteFunc(nodes, func(n node) bool { return n.erased() }) {
 		v, err := o.beginRead(n.sp, false).consider(n)
 		if err != nil {
 			return nil, err

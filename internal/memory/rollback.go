@@ -79,7 +79,7 @@ func (o *op) planRollback(sel *selector) (*plan, error) {
 	}
 	// What an earlier rollback withdrew is withdrawn again, so that undoing that one does not bring it back.
 	p := &plan{op: o, selected: len(setOf(roots)), possible: slices.DeleteFunc(found.possible, node.gone)}
-	p.withdrawn = slices.DeleteFunc(found.certain, func(n node) bool { return n.memory().erased })
+	p.withdrawn = slices.DeleteFunc(found.certain, func(n node) bool { return n.erased() })
 	doomed := setOf(p.withdrawn)
 	for _, n := range p.withdrawn {
 		if n.isFace() && n.sp.inForce(n.v) {

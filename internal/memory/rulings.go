@@ -118,7 +118,7 @@ func (s *Store) Confirm(ctx context.Context, c api.Caller, in api.Target) (*api.
 		if err != nil {
 			return nil, err
 		}
-		if ref, _ := entry.ParseRef(in.ID); ref.Version == 0 {
+		if ref, _ := entry.ParseRef(in.ID); ref.Version == 0 && !(node{n.sp, n.memory().latest}).erased() {
 			n.v = n.memory().latest
 		}
 		rec, err := o.read(n)

@@ -191,4 +191,4 @@ func (sel selector) selected(o *op) (roots []node, err error) {
 	return roots, nil
 }
 
-func (n node) gone() bool { return n.is(withdrawn) || n.memory().erased }
+func (n node) gone() bool { return n.is(withdrawn) || n.erased() }

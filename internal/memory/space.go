@@ -70,7 +70,7 @@ type version struct {
 	state   state
 }
 
-type state uint8
+type state uint16
 
 const (
 	held      state = 1 << iota // quarantined when written, so never in force
@@ -81,6 +81,7 @@ const (
 	payload
 	keyed
 	imported
+	dropped // erased by itself while its memory stays; it counts as held too, so it never comes into force
 )
 
 type author struct {
@@ -228,7 +229,11 @@ func (sp *space) applyRuling(e *ledger.Entry, f *entry.Facts) {
 
 // chooseFace picks the version that came into force last.
 func (sp *space) chooseFace(mem *memory) {
-	mem.face = cmp.Or(sp.newestInForce(mem, func(uint32) bool { return true }), mem.latest)
+	latest := mem.latest
+	for sp.versions[latest].state&dropped != 0 {
+		latest = sp.versions[latest].prev
+	}
+	mem.face = cmp.Or(sp.newestInForce(mem, func(uint32) bool { return true }), latest, mem.latest)
 }
 
 func (sp *space) newestInForce(mem *memory, among func(v uint32) bool) (found uint32) {
@@ -243,17 +248,26 @@ func (sp *space) newestInForce(mem *memory, among func(v uint32) bool) (found ui
 
 func (sp *space) applyErasure(e *ledger.Entry, f *entry.Facts) {
 	sp.densities = nil // it may have used the keys that are gone
+	touched := map[uint32]bool{}
 	for _, target := range f.Targets {
-		sp.memories[sp.byLocal[target.Local]].erased = true
+		if m := sp.byLocal[target.Local]; target.Version == 0 {
+			sp.memories[m].erased = true
+		} else {
+			sp.versions[sp.resolve(target)].state |= held | dropped
+			touched[m] = true
+		}
 	}
-	dropped := func(pos int64) bool {
+	for m := range touched {
+		sp.chooseFace(&sp.memories[m])
+	}
+	gone := func(pos int64) bool {
 		_, found := slices.BinarySearch(e.Drops, pos)
 		return found
 	}
 	for key, list := range sp.statements {
-		sp.statements[key] = slices.DeleteFunc(list, func(s statement) bool { return dropped(s.at.Pos) })
+		sp.statements[key] = slices.DeleteFunc(list, func(s statement) bool { return gone(s.at.Pos) })
 	}
-	if dropped(sp.namedAt) {
+	if gone(sp.namedAt) {
 		sp.name = ""
 	}
 }

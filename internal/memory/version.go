@@ -20,6 +20,7 @@ func (n node) memory() *memory   { return &n.sp.memories[n.version().memory] }
 func (n node) author() author    { return n.sp.authors[n.version().author] }
 func (n node) is(s state) bool   { return n.version().state&s != 0 }
 func (n node) isFace() bool      { return n.memory().face == n.v }
+func (n node) erased() bool      { return n.memory().erased || n.is(dropped) }
 
 func (n node) ref() entry.Ref {
 	return entry.Ref{Local: n.memory().local, Space: n.sp.id, Version: n.version().number}
@@ -27,7 +28,7 @@ func (n node) ref() entry.Ref {
 
 func (n node) status() api.Status {
 	switch {
-	case n.memory().erased:
+	case n.erased():
 		return api.Erased
 	case n.is(withdrawn):
 		return api.RolledBack
@@ -56,6 +57,15 @@ func (n node) all() iter.Seq[node] {
 			v = n.sp.versions[v].prev
 		}
 	}
+}
+
+// named yields the version that ref names, or every version if it names only the memory.
+func (sp *space) named(ref entry.Ref) iter.Seq[node] {
+	n := node{sp, sp.resolve(ref)}
+	if ref.Version == 0 {
+		return n.all()
+	}
+	return func(yield func(node) bool) { yield(n) }
 }
 
 // before returns the latest earlier version that is in force and has content.
@@ -130,7 +140,7 @@ func (o *op) byID(id string) (node, error) {
 		if err != nil {
 			return n, err
 		}
-		if n.v != 0 && o.who.granted(n.sp.name) && !n.memory().erased {
+		if n.v != 0 && o.who.granted(n.sp.name) && !n.erased() {
 			return n, nil
 		}
 		if n.v != 0 && o.who.granted(n.sp.name) {

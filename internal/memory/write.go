@@ -233,7 +233,7 @@ func (o *op) change(d draft) (*api.Memory, error) {
 
 // repeat answers a retry with the first write.
 func (w *writing) repeat(n node) (*api.Memory, error) {
-	if n.memory().erased {
+	if n.erased() {
 		return new(w.labelled(n)), nil
 	}
 	r, err := w.read(n)

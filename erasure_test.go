@@ -1,0 +1,59 @@
+package memvouch_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/memvouch/memvouch"
+)
+
+func TestErasingPoisonSparesTheMemoryThatItTriedToReplace(t *testing.T) {
+	for _, name := range []string{"quarantined", "rolled back"} {
+		t.Run(name, func(t *testing.T) {
+			w, ctx := newWorld(t), t.Context()
+			bot, other := w.add("bot", "agent"), w.open()
+			owner := map[string]*memvouch.Store{"quarantined": w.Store, "rolled back": bot}[name]
+			good := must(owner.Remember(ctx, memvouch.Write{Key: "region", Text: "north", Metadata: memvouch.Metadata{"tag": "x"}}))
+			poison := must(bot.Remember(ctx, memvouch.Write{Text: "zebra crossing"}))
+			_, _ = bot.Remember(ctx, memvouch.Write{Key: "region", Text: "zebra land", From: []string{poison.ID}})
+			if name == "rolled back" {
+				must(w.Rollback(ctx, memvouch.Rollback{IDs: []string{poison.ID}}))
+			}
+			query := memvouch.Query{Query: "north", Where: map[string]any{"tag": "x"}}
+			wantTexts(t, must(other.Recall(ctx, query)).Memories, "north")
+
+			must(w.Erase(ctx, memvouch.Erasure{IDs: []string{poison.ID}}))
+			for _, file := range must(filepath.Glob(filepath.Join(w.config.Data, "memvouch.db*"))) {
+				want(t, file+" has the text", bytes.Contains(must(os.ReadFile(file)), []byte("zebra")), false)
+			}
+			for _, s := range []*memvouch.Store{w.Store, other, w.open()} {
+				wantTexts(t, must(s.Recall(ctx, query)).Memories, "north")
+				want(t, "history", must(s.History(ctx, memvouch.Versions{ID: good.ID})).Memories[0].Status, memvouch.Erased)
+				wantErr(t, errOf(s.Approve(ctx, memvouch.Decision{IDs: []string{good.ID + "@2"}})), memvouch.ErrNotFound)
+				wantErr(t, errOf(s.Confirm(ctx, memvouch.Target{ID: good.ID})), memvouch.ErrConflict)
+				want(t, "cases", len(must(s.Cases(ctx, memvouch.CaseListing{})).Cases), 0)
+			}
+			must(w.Import(ctx, strings.NewReader(`{"id":"`+good.ID+`","text":"south"}`), memvouch.ImportOptions{}))
+			want(t, "verifies", must(w.Verify(ctx)).OK, true)
+
+			want(t, "the rest", must(w.Erase(ctx, memvouch.Erasure{IDs: []string{good.ID}})).Erased, 1)
+			wantErr(t, errOf(other.Get(ctx, memvouch.Lookup{Key: "region"})), memvouch.ErrNotFound)
+			want(t, "verifies", must(w.Verify(ctx)).OK, true)
+		})
+	}
+}
+
+func TestARestoreErasesALoneVersionAgain(t *testing.T) {
+	s, ctx := newSite(t, memvouch.Config{}), t.Context()
+	good, poison := s.say("", "north"), s.say("", "zebra crossing")
+	must(s.Update(ctx, good, memvouch.Write{Text: "zebra land", From: []string{poison}}))
+	backup := s.backup()
+	must(s.Rollback(ctx, memvouch.Rollback{IDs: []string{poison}}))
+	must(s.Erase(ctx, memvouch.Erasure{IDs: []string{poison}}))
+	s.restore(backup)
+	wantTexts(t, s.recall("north zebra"), "north")
+	s.wantGet(good+"@2", memvouch.ErrNotFound)
+}
