@@ -30,6 +30,7 @@ type space struct {
 	byAuthor map[author]uint32
 
 	// Few versions have any of these.
+	later     map[uint32][]uint32 // by memory, its versions after the first
 	expires   map[uint32]int64
 	parents   map[uint32][]entry.Ref
 	children  map[uint32][]uint32 // in this space; the offspring stream has the others
@@ -145,7 +146,9 @@ func (sp *space) applyWrite(e *ledger.Entry, f *entry.Facts) {
 		}
 	}
 	sp.versions = append(sp.versions, ver)
-	mem.latest = v
+	if mem.latest = v; v != mem.first {
+		set(&sp.later, m, append(sp.later[m], v))
+	}
 	if sp.inForce(v) || !sp.inForce(mem.face) {
 		mem.face = v
 	}

@@ -1,7 +1,9 @@
 package memory
 
 import (
+	"cmp"
 	"iter"
+	"slices"
 
 	"github.com/memvouch/memvouch/internal/api"
 	"github.com/memvouch/memvouch/internal/entry"
@@ -85,18 +87,23 @@ func (sp *space) resolve(ref entry.Ref) uint32 {
 	if ref.Space != sp.id {
 		return 0
 	}
-	mem := &sp.memories[sp.byLocal[ref.Local]]
+	m := sp.byLocal[ref.Local]
+	mem := &sp.memories[m]
 	if ref.Version == 0 {
 		return mem.face
 	}
 	if ref.Version == 1 {
 		return mem.first
 	}
-	v := mem.latest
-	for v != 0 && sp.versions[v].number != ref.Version {
-		v = sp.versions[v].prev
+	// Searched, since a salvaged memory may have gaps.
+	i, found := slices.BinarySearchFunc(sp.later[m], ref.Version, func(v, number uint32) int { return cmp.Compare(sp.versions[v].number, number) })
+	if found {
+		return sp.later[m][i]
 	}
-	return v
+	if sp.versions[mem.first].number == ref.Version {
+		return mem.first
+	}
+	return 0
 }
 
 // A record is a version as the database holds it now, checked again.
