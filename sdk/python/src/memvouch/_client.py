@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from . import _calls
 from ._calls import Call, Listing
+from ._direct import DirectSender
 from ._http import AsyncSender, Sender
 from ._types import JSON, ImportReport, Memory, Page, Space
 from ._wire import Exchange, Target, encode, open_sessions
@@ -123,6 +124,14 @@ class Client(_Base):
     def session(self, name: str | None = None) -> Session:
         """Return the session with this name, which the whole store shares, or a new one."""
         return Session(self, name or uuid4().hex)
+
+    def _for_many_small_calls(self) -> Client:
+        """Return a client of the same server with the least work for each call."""
+        if not self._target.is_local:
+            return self
+        lean = Client.__new__(Client)
+        lean._target, lean._sender = self._target, DirectSender(self._target)
+        return lean
 
     def close(self) -> None:
         self._sender.close()

@@ -92,7 +92,7 @@ class OutcomeUnknownError(MemvouchError):
         self.idempotency_key = idempotency_key
 
 
-_BY_CODE = {error.code: error for error in (*MemvouchError.__subclasses__(), TooLargeError)}
+_BY_CODE = {error.code: error for error in MemvouchError.__subclasses__()} | {TooLargeError.code: TooLargeError}
 
 
 def refusal(problem: JSON) -> MemvouchError:

@@ -16,13 +16,9 @@ T = TypeVar("T")
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 
 
-def is_loopback(url: str) -> bool:
-    return httpx.URL(url).host in ("localhost", "127.0.0.1", "::1")
-
-
 def _settings(target: Target) -> dict[str, Any]:
     settings: dict[str, Any] = {"headers": target.headers, "timeout": target.timeout}
-    if target.url.startswith("http:") and is_loopback(target.url):
+    if target.is_local:
         # A proxy from the environment must not get this machine's token, and loading certificates is slow.
         settings |= {"trust_env": False, "verify": False}
     return settings

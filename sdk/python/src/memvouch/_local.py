@@ -16,7 +16,7 @@ from ._client import Client
 from ._errors import MemvouchError, UnavailableError, refusal
 
 # These would point the binary at a store other than the private one.
-_OTHER_STORE = ("MEMVOUCH_DB", "MEMVOUCH_URL", "MEMVOUCH_TOKEN")
+_OTHER_STORE = {f"MEMVOUCH_{name}" for name in ("DB", "HEAD", "KEYS", "WITNESSES", "URL", "TOKEN")}
 
 
 def local(path: str | os.PathLike[str] | None = None, *, preset: str = "adapter", binary: str | None = None) -> Local:

@@ -65,6 +65,8 @@ class Target:
                 "the token is missing or malformed; give token= or set MEMVOUCH_TOKEN, "
                 "with one from `memvouch principal add NAME --role ingest`"
             )
+        address = urlsplit(self.url)
+        self.is_local = address.scheme == "http" and address.hostname in ("localhost", "127.0.0.1", "::1")
         self.headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
 
     def open_session(self) -> str | None:

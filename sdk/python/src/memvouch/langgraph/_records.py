@@ -15,7 +15,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from langgraph.checkpoint.base import WRITES_IDX_MAP, PendingWrite, SerializerProtocol
+from langgraph.checkpoint.base import WRITES_IDX_MAP, PendingWrite
+from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from .._errors import InvalidError
 from .._types import JSON, Memory

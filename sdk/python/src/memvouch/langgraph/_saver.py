@@ -15,10 +15,10 @@ from langgraph.checkpoint.base import (
     Checkpoint,
     CheckpointMetadata,
     CheckpointTuple,
-    SerializerProtocol,
     get_checkpoint_id,
     get_checkpoint_metadata,
 )
+from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from .._adapter import connect, in_thread, segment, withheld
 from .._calls import Listing, parts
@@ -49,7 +49,7 @@ class MemvouchSaver(BaseCheckpointSaver[str]):
         client: Client | None = None,
     ) -> None:
         super().__init__(serde=serde)
-        self.client = connect(url, token, client)
+        self.client = connect(url, token, client)._for_many_small_calls()
         self._root = (*segments(prefix), "langgraph.checkpoints")
         self._erase = erase
 

@@ -202,8 +202,11 @@ class MemvouchStore(BaseStore):
                 if memory.metadata.get("index") is not False and self._passes(memory, test)
             ]
             if len(found) >= count or len(hits.memories) < k or k == MAX_COUNT:
-                return found, hits.withheld_count
+                break
             k = min(k * 8, MAX_COUNT)
+        for memory in found if vector else ():
+            memory.score = 2 * (memory.score or 0) - 1  # the cosine, which the server maps onto 0 to 1
+        return found, hits.withheld_count
 
     def _namespaces(self, op: ListNamespacesOp) -> list[tuple[str, ...]]:
         conditions = op.match_conditions or ()
