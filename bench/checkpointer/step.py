@@ -6,6 +6,7 @@ langgraph-checkpoint-sqlite.
 """
 
 import argparse
+import os
 import sqlite3
 import statistics
 import tempfile
@@ -36,9 +37,9 @@ def counting_graph(saver, size):
 
 def step_ms(graph, steps, durability):
     config = {"configurable": {"thread_id": "bench"}, "recursion_limit": steps + 1}
-    started = time.perf_counter()
+    wall, cpu = time.perf_counter(), time.process_time()
     graph.invoke({"left": steps}, config, durability=durability)
-    return (time.perf_counter() - started) * 1000 / steps
+    return (time.perf_counter() - wall) * 1000 / steps, (time.process_time() - cpu) * 1000 / steps
 
 
 def main():
@@ -55,13 +56,23 @@ def main():
     ):
         connection.execute("PRAGMA synchronous=FULL")
         savers = SqliteSaver(connection), MemvouchSaver(server.url, server.token)
+        before = os.times()
         graphs = [counting_graph(saver, args.bytes) for saver in savers]
         runs = [[step_ms(g, args.per_run, args.durability) for g in graphs] for _ in range(args.steps // args.per_run)]
+    # The server's time is known once it has ended.
+    server_ms = (sum(os.times()[2:4]) - sum(before[2:4])) * 1000 / args.steps
     tenth = max(len(runs) // 10, 1)
-    print(f"{'median ms a step':18}{'SqliteSaver':>12}{'memvouch':>10}{'ratio':>7}")
-    for name, part in ("first tenth", runs[:tenth]), ("last tenth", runs[-tenth:]), ("all", runs):
-        theirs, ours = map(statistics.median, zip(*part, strict=True))
-        print(f"{name:18}{theirs:12.2f}{ours:10.2f}{ours / theirs:7.2f}")
+    print(f"{'median ms a step':28}{'SqliteSaver':>12}{'memvouch':>10}{'ratio':>7}")
+    for name, part, clock, more in [
+        ("elapsed", runs, 0, 0),
+        ("elapsed, first tenth", runs[:tenth], 0, 0),
+        ("elapsed, last tenth", runs[-tenth:], 0, 0),
+        ("Python's CPU, first tenth", runs[:tenth], 1, 0),
+        ("Python's CPU, last tenth", runs[-tenth:], 1, 0),
+        ("CPU with the server's", runs, 1, server_ms),
+    ]:
+        theirs, ours = (statistics.median(run[saver][clock] for run in part) for saver in (0, 1))
+        print(f"{name:28}{theirs:12.2f}{ours + more:10.2f}{(ours + more) / theirs:7.2f}")
 
 
 if __name__ == "__main__":

@@ -110,5 +110,7 @@ def test_earlier_history_and_hosted_tools_count(world):
     ]
     world.openai([SAVE], old)
     action = {"type": "search", "query": "acme"}
-    world.openai([SAVE], hosted=[ResponseFunctionWebSearch(id="s", type="web_search_call", status="completed", action=action)])
+    world.openai(
+        [SAVE], hosted=[ResponseFunctionWebSearch(id="s", type="web_search_call", status="completed", action=action)]
+    )
     assert [m.seen for m in world.saved] == [URL, "tool:web_search", URL, "tool:web_search"]

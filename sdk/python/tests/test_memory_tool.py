@@ -43,7 +43,9 @@ def test_it_answers_as_the_sdks_own_backend_does(tool, tmp_path):
                 ("create", {"file_text": rng.choice(texts)}),
                 ("str_replace", {"old_str": rng.choice(["tea", "rum\n", "n"]), "new_str": rng.choice(texts)}),
                 ("insert", {"insert_line": rng.randint(-1, 3), "insert_text": rng.choice(texts)}),
-                rng.choice([("delete", {}), ("rename", {"old_path": rng.choice(paths), "new_path": rng.choice(paths)})]),
+                rng.choice(
+                    [("delete", {}), ("rename", {"old_path": rng.choice(paths), "new_path": rng.choice(paths)})]
+                ),
             ]
         )
         command = {"command": name, "path": rng.choice(paths), **more}

@@ -22,7 +22,15 @@ def test_conform_rejects_the_ten_edits(adapter):
     path = os.pathsep.join([str(Path(conform_adapter.__file__).parent), *sys.path])
     edits = [f"T{n}" for n in range(1, 11)]
     done = subprocess.run(
-        [os.environ.get("MEMVOUCH_BIN", "memvouch"), "conform", "--adapter", command, "--cell", ",".join(edits), "--json"],
+        [
+            os.environ.get("MEMVOUCH_BIN", "memvouch"),
+            "conform",
+            "--adapter",
+            command,
+            "--cell",
+            ",".join(edits),
+            "--json",
+        ],
         env=os.environ | {"PYTHONPATH": path},
         capture_output=True,
     )

@@ -40,9 +40,7 @@ class MemvouchMiddleware(AgentMiddleware):
         self._client = connect(url, token, client)
         self._guard = Guard(memory_tools, irreversible, source)
 
-    def wrap_model_call(
-        self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]
-    ) -> ModelResponse:
+    def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]) -> ModelResponse:
         with self._session(request.state["messages"]) as session:
             self._catch_up(session, request.messages)
             return handler(request)

@@ -131,7 +131,9 @@ class Files:
         self.texts[edit.path] = text.replace(edit.old, edit.text)
         line = text.count("\n", 0, at)
         snippet = _numbered(self.texts[edit.path].split("\n"), max(line - 2, 0), line + 3)
-        return f"The memory file has been edited. Here is the snippet showing the change (with line numbers):\n{snippet}"
+        return (
+            f"The memory file has been edited. Here is the snippet showing the change (with line numbers):\n{snippet}"
+        )
 
     def _insert(self, edit: Edit) -> str:
         lines = _lines(self._text(edit.path))

@@ -79,7 +79,9 @@ class MemvouchMemoryTool(BetaAbstractMemoryTool):
 
     def _files(self) -> tuple[Files, int]:
         listing = Listing(space=self.space, limit=MAX_COUNT)
-        pages = [*self.client.pages(**listing | Listing(trust="untrusted" if self._include_untrusted else "unattested"))]
+        pages = [
+            *self.client.pages(**listing | Listing(trust="untrusted" if self._include_untrusted else "unattested"))
+        ]
         edits = {memory.id: memory for page in pages for memory in page.memories}
         if not self._include_untrusted and (session := self.client.session_name):
             # Asked for apart, since being served another session's untrusted edits would lower this one.

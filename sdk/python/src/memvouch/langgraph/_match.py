@@ -30,7 +30,9 @@ def _test(wanted: Any) -> Test:
         return lambda value: all(test(value) for test in tests)
     if isinstance(wanted, list | tuple):
         each = [_test(element) for element in wanted]
-        return lambda value: isinstance(value, list) and len(value) == len(each) and all(map(operator.call, each, value))
+        return lambda value: (
+            isinstance(value, list) and len(value) == len(each) and all(map(operator.call, each, value))
+        )
     return _operator("$eq", wanted)
 
 

@@ -128,7 +128,9 @@ class MemvouchStore(BaseStore):
     def _rows(self, items: list[Item]) -> Iterator[JSON]:
         ttl = (self.ttl_config or {}).get("default_ttl")
         writes = self._writes([PutOp(item.namespace, item.key, item.value, ttl=ttl) for item in items])
-        return ({**write, "created_at": item.created_at.astimezone()} for item, write in zip(items, writes, strict=True))
+        return (
+            {**write, "created_at": item.created_at.astimezone()} for item, write in zip(items, writes, strict=True)
+        )
 
     def _space(self, namespace: Sequence[str]) -> tuple[str, ...]:
         if not _is_namespace(namespace):
@@ -254,7 +256,11 @@ class MemvouchStore(BaseStore):
         now = datetime.now(UTC)
         for memory in memories:
             ttl = _ttl(memory)
-            if not ttl or not memory.expires_at or now + timedelta(minutes=ttl * (1 - _RENEW_AFTER)) < memory.expires_at:
+            if (
+                not ttl
+                or not memory.expires_at
+                or now + timedelta(minutes=ttl * (1 - _RENEW_AFTER)) < memory.expires_at
+            ):
                 continue
             namespace = memory.space[len(self._prefix) :]
             [write] = self._writes([PutOp(namespace, memory.key, memory.value, memory.metadata.get("index"), ttl)])

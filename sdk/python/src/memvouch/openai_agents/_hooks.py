@@ -35,7 +35,9 @@ class MemvouchHooks(RunHooks[Any]):
         # Before it runs, since a tool may fetch and write in one call, or fail with a page's text.
         arguments = _arguments(getattr(context, "tool_arguments", None))
         await in_thread(self._guard.demand, self._session, tool.name, arguments)
-        await in_thread(self._guard.report_new, self._session, tool.name, arguments, getattr(context, "tool_call_id", ""))
+        await in_thread(
+            self._guard.report_new, self._session, tool.name, arguments, getattr(context, "tool_call_id", "")
+        )
 
     async def on_llm_start(
         self,
