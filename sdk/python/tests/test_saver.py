@@ -1,6 +1,8 @@
 import asyncio
 import itertools
 import operator
+import time
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, TypedDict
 
 import pytest
@@ -13,7 +15,7 @@ from langgraph.types import Command, interrupt
 
 import memvouch
 from memvouch._direct import DirectSender
-from memvouch.langgraph import MemvouchSaver
+from memvouch.langgraph import MemvouchSaver, _commits
 
 THREAD = {"configurable": {"thread_id": "t/1"}}
 
@@ -65,15 +67,34 @@ def test_the_latest_is_the_greatest_id_whatever_the_order_of_puts(client, space)
     assert [t.config["configurable"]["thread_id"] for t in saver.list(None)] == ["x" * 600] * 3
 
 
-def test_a_step_takes_two_requests_however_long_the_thread(client, space, monkeypatch):
+def test_a_run_reads_one_memory_however_long_the_thread(client, space, monkeypatch):
     sent, send = [], DirectSender.send
     monkeypatch.setattr(DirectSender, "send", lambda self, call: sent.append(reply := send(self, call)) or reply)
     graph = chain(MemvouchSaver(client=client, prefix=space), *[lambda _: {}] * 10)
     for _ in range(3):
         sent.clear()
         graph.invoke({"log": []}, THREAD, durability="sync")
-        assert len(sent) == 1 + 3 + 2 * 10  # the read, the input, and the steps
+        assert len(sent) <= 1 + 3 + 2 * 10  # the read, the input, and the steps
         assert sent[0][1].count(b'"id"') <= 1
+
+
+@pytest.mark.parametrize("failure", [None, memvouch.UnavailableError("down"), TimeoutError()])
+def test_a_tasks_writes_share_the_checkpoints_commit_and_its_outcome(monkeypatch, failure):
+    monkeypatch.setattr(_commits, "WAIT", 60)
+    commits, sent = _commits.SharedCommits(), []
+
+    def send(space, writes):
+        assert not writer.done()
+        sent.append([write["text"] for write in writes])
+        if failure:
+            raise failure
+
+    with ThreadPoolExecutor() as pool:
+        writer = pool.submit(commits.soon, ("t",), {"text": "writes"}, send)
+        while not commits._waiting:
+            time.sleep(0.001)
+        checkpointer = pool.submit(commits.now, ("t",), {"text": "checkpoint"}, send)
+    assert (sent, writer.exception(), checkpointer.exception()) == ([["writes", "checkpoint"]], failure, failure)
 
 
 def test_pruning_keeps_what_a_delta_channel_needs(client, space):

@@ -25,6 +25,7 @@ from .._calls import Listing, parts
 from .._client import Client
 from .._errors import InvalidError
 from .._types import Delete, Memory, Space, Write, segments
+from ._commits import SharedCommits
 from ._records import Stored, checkpoint_key, grouped, key_prefix, load, needed_by_latest, pack, writes_key
 
 _Space = tuple[str, ...]
@@ -52,6 +53,7 @@ class MemvouchSaver(BaseCheckpointSaver[str]):
         self.client = connect(url, token, client)._for_many_small_calls()
         self._root = (*segments(prefix), "langgraph.checkpoints")
         self._erase = erase
+        self._commits = SharedCommits()
 
     def put(
         self,
@@ -68,7 +70,7 @@ class MemvouchSaver(BaseCheckpointSaver[str]):
             "metadata": get_checkpoint_metadata(config, metadata),
         }
         text = pack(head, [self.serde.dumps_typed(checkpoint)])
-        self._write(self._space(thread, ns), checkpoint_key(checkpoint["id"]), text)
+        self._commits.now(self._space(thread, ns), Write(key=checkpoint_key(checkpoint["id"]), text=text), self._write)
         return _config(config["configurable"]["thread_id"], ns, checkpoint["id"])
 
     def put_writes(
@@ -76,7 +78,8 @@ class MemvouchSaver(BaseCheckpointSaver[str]):
     ) -> None:
         head = {"task": task_id, "path": task_path, "channels": [channel for channel, _ in writes]}
         text = pack(head, (self.serde.dumps_typed(value) for _, value in writes))
-        self._write(self._space(*_address(config)), writes_key(config["configurable"]["checkpoint_id"]), text)
+        key = writes_key(config["configurable"]["checkpoint_id"])
+        self._commits.soon(self._space(*_address(config)), Write(key=key, text=text), self._write)
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         wanted = get_checkpoint_id(config)
@@ -147,12 +150,9 @@ class MemvouchSaver(BaseCheckpointSaver[str]):
         source, thread = self._space(str(source_thread_id)), str(target_thread_id)
         for space in self._spaces(source):
             target = (*self._space(thread), *space[len(source) :])
-            copies = (
-                Write(space=target, key=m.key, text=_moved(m, thread), payload=True, origin="external")
-                for m in self._memories(space, Listing(limit=_PAGE))
-            )
+            copies = (Write(key=m.key, text=_moved(m, thread)) for m in self._memories(space, Listing(limit=_PAGE)))
             for part in parts(copies, lambda write: len(write["text"])):
-                self._session(target).batch(part)
+                self._write(target, part)
 
     def get_next_version(self, current: str | int | None, channel: None) -> str:
         # As in LangGraph's own savers, whose checkpoints can then be carried over.
@@ -210,8 +210,8 @@ class MemvouchSaver(BaseCheckpointSaver[str]):
         # State holds whatever tools returned, so it is labelled external and read apart from other sessions.
         return self.client.session(f"langgraph.checkpoints:{space[len(self._root)]}")
 
-    def _write(self, space: _Space, key: str, text: str) -> None:
-        self._session(space).remember(text, space=space, key=key, payload=True, origin="external")
+    def _write(self, space: _Space, writes: Iterable[Write]) -> None:
+        self._session(space).batch(write | Write(space=space, payload=True, origin="external") for write in writes)
 
     def _memories(self, space: _Space, listing: Listing) -> Iterator[Memory]:
         for page in self._session(space).pages(**(listing | Listing(space=space, by_key=True, newest=True))):
