@@ -1,0 +1,19 @@
+export { Client, Session } from "./client.js";
+export {
+  ConflictError,
+  IntegrityError,
+  InvalidError,
+  MemvouchError,
+  NotFoundError,
+  NotPermittedError,
+  OutcomeUnknownError,
+  QuarantinedError,
+  TooLargeError,
+  UnauthenticatedError,
+  UnavailableError,
+  WithheldError,
+} from "./errors.js";
+export { local, type Local, type LocalOptions } from "./local.js";
+export type { Change, Fallback, Listing, Lookup, Memory, Page, Query, Reason, Recalled } from "./types.js";
+export type { Schemas, Space, Step, Trust, Write } from "./types.js";
+export type { ClientOptions } from "./wire.js";
