@@ -464,6 +464,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/overview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Show the head, the last audit, the queue and the last week
+         * @description Roles: operator, reviewer.
+         */
+        get: operations["overview"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/policy": {
         parameters: {
             query?: never;
@@ -1142,6 +1162,16 @@ export interface components {
         Health: {
             ok: boolean;
         };
+        Hour: {
+            burst: boolean;
+            quarantined: number;
+            reads: number;
+            refused: number;
+            /** Format: date-time */
+            start: string;
+            withheld: number;
+            writes: number;
+        };
         Impact: {
             certain_count: number;
             edges: components["schemas"]["Edge"][];
@@ -1176,14 +1206,18 @@ export interface components {
             cursor?: string;
             key_prefix?: string;
             limit?: number;
+            max_trust?: components["schemas"]["Trust"];
             newest?: boolean;
             session?: string;
+            source?: string;
             space?: components["schemas"]["Space"];
+            status?: components["schemas"]["Status"];
             trust?: components["schemas"]["Trust"];
             under?: boolean;
             where?: {
                 [key: string]: unknown;
             };
+            writer?: string;
         };
         LogEntry: {
             action?: string;
@@ -1280,8 +1314,26 @@ export interface components {
             verdicts?: components["schemas"]["Verdict"][];
         };
         NoneRequest: Record<string, never>;
+        Observation: {
+            code: string;
+            count: number;
+            versions: string[];
+        };
         /** @enum {string} */
         Origin: "user" | "external";
+        Overview: {
+            /** Format: date-time */
+            audited_at?: string;
+            damage: string[];
+            entries: number;
+            hours: components["schemas"]["Hour"][];
+            last_audit?: components["schemas"]["Audit"];
+            log: string;
+            observed: components["schemas"]["Observation"][];
+            open_cases: number;
+            open_findings: number;
+            root: string;
+        };
         Page: {
             memories: components["schemas"]["Memory"][];
             next: string;
@@ -1347,6 +1399,7 @@ export interface components {
             query?: string;
             rerank?: boolean;
             session?: string;
+            source?: string;
             space?: components["schemas"]["Space"];
             stakes?: components["schemas"]["Stakes"];
             under?: boolean;
@@ -1355,6 +1408,7 @@ export interface components {
             where?: {
                 [key: string]: unknown;
             };
+            writer?: string;
         };
         Reader: {
             /** Format: date-time */
@@ -1645,7 +1699,7 @@ export interface components {
         };
     };
     responses: {
-        /** @description A refusal: 400 invalid, 401 unauthenticated, 403 not_permitted, 404 not_found, 409 conflict, 413 too_large, 423 withheld, 423 quarantined, 500 integrity, 500 failed, 503 unavailable, 504 outcome_unknown. A principal past its rate gets 429 unavailable. */
+        /** @description A refusal: 400 invalid, 401 unauthenticated, 403 not_permitted, 404 not_found, 409 conflict, 413 too_large, 423 withheld, 423 quarantined, 500 integrity, 500 failed, 503 unavailable, 504 outcome_unknown. A principal past its rate gets 429 unavailable, and a body that comes too slowly 408. */
         Refusal: {
             headers: {
                 [name: string]: unknown;
@@ -2258,6 +2312,10 @@ export interface operations {
                 key_prefix?: string;
                 where?: string;
                 trust?: components["schemas"]["Trust"];
+                max_trust?: components["schemas"]["Trust"];
+                status?: components["schemas"]["Status"];
+                writer?: string;
+                source?: string;
                 limit?: number;
                 cursor?: string;
                 session?: string;
@@ -2461,6 +2519,28 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page"];
+                };
+            };
+            "4XX": components["responses"]["Refusal"];
+            "5XX": components["responses"]["Refusal"];
+        };
+    };
+    overview: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Overview"];
                 };
             };
             "4XX": components["responses"]["Refusal"];
