@@ -43,6 +43,14 @@ func evidenceCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// noVerdict is a refusal that also has a verdict's fields, so that a script can always read the status.
+type noVerdict struct {
+	*memvouch.Error
+	Status     string           `json:"status"`
+	ErrorCodes []string         `json:"error_codes"`
+	Findings   []replay.Finding `json:"findings"`
+}
+
 func replayCommand(a *app) *cobra.Command {
 	var options replay.Options
 	cmd := &cobra.Command{
@@ -52,7 +60,7 @@ func replayCommand(a *app) *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			result, err := replay.Run(args[0], options)
 			if err != nil {
-				return err
+				return cmp.Or(a.reply(noVerdict{memvouch.ErrorOf(err), "error", []string{}, []replay.Finding{}}, func() {}), err)
 			}
 			if !result.Passed() {
 				err = exitStatus(1)
