@@ -16,7 +16,7 @@ var stores = map[string]struct {
 	note   string
 }{
 	"memvouch": {"memvouch", openMemvouch, true,
-		"As the operator, through the Go API. Imports are screened, and each commit is synced. Each recall is verified and logged."},
+		"As the operator, through the Go API. Imports are screened, and each commit is synced. Each recall is verified and logged. It keeps vectors quantised, where the others keep them whole."},
 	"sqlite": {"SQLite, FTS5, sqlite-vec", nil, true,
 		"From Python: an FTS5 table and a vec0 table of float32, fused by reciprocal rank. Each commit is synced (WAL, synchronous=FULL)."},
 	"chromem": {"chromem-go", openChromem, false,
