@@ -30,7 +30,7 @@ func (s *shell) killWhen(pattern string, round int, args ...string) {
 	}
 	time.Sleep(time.Duration(round*round) * 5 * time.Millisecond)
 	_ = cmd.Process.Kill() // it may have finished, which the caller accepts too
-	<-ended
+	<-ended                //nolint:errcheck // it was killed, or had finished
 }
 
 func TestEveryWayOutCanBeKilled(t *testing.T) {

@@ -30,7 +30,7 @@ func (d *Dir) Lock(ctx context.Context, wait time.Duration) (unlock func(), err 
 		case err = <-locked:
 		case <-ctx.Done():
 			go func(unlock func()) {
-				<-locked
+				<-locked //nolint:errcheck // taken or not, it is let go
 				unlock()
 			}(unlock)
 			return nil, context.Cause(ctx)

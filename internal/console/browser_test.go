@@ -213,7 +213,7 @@ func TestBrowserAReaderCannotApprove(t *testing.T) {
 	}
 	// It has a valid form token, from the sign-out form, and makes up the rest.
 	b.follow(chromedp.Evaluate[chromedp.Void](`const f = document.querySelector("form.who"); f.action = "decide";
-		for (const [name, value] of [["approve", "`+in.proposal.Case+`"], ["through", "0"]]) f.append(Object.assign(document.createElement("input"), {name, value}));
+		for (const [name, value] of [["approve", "` + in.proposal.Case + `"], ["through", "0"]]) f.append(Object.assign(document.createElement("input"), {name, value}));
 		f.submit()`))
 	b.shows("has the role reader")
 	if m := must(b.Get(t.Context(), memvouch.Lookup{ID: in.proposal.ID})); m.Version != 1 {

@@ -155,7 +155,7 @@ func answers(t *testing.T, config Config, refs []Ref) map[string]string {
 				record(question, pos, err)
 			}
 			proof, err := v.Prove(ref.Pos)
-			said.WriteString(fmt.Sprint(proof))
+			fmt.Fprint(&said, proof)
 			record("prove", pos, err)
 		}
 		return nil

@@ -164,7 +164,7 @@ func (g *graphTools) readGraph(ctx context.Context, names []string, _ struct{}) 
 func (g *graphTools) readResource(ctx context.Context, _ *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
 	found := gathering{budget: g.budget}
 	if err := g.gather(ctx, &found, wholeGraph()); err != nil {
-		return nil, fmt.Errorf("%s: %w", memvouch.ErrorOf(err).Code, err)
+		return nil, fmt.Errorf("%s: %w", string(memvouch.ErrorOf(err).Code), err)
 	}
 	shown, labels := found.assemble()
 	return &sdk.ReadResourceResult{Meta: labels, Contents: []*sdk.ResourceContents{{URI: graphURI, MIMEType: "application/json", Text: encode(shown, "  ")}}}, nil

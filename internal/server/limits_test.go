@@ -26,7 +26,7 @@ func TestBadInputIsRefusedAndStoresNothing(t *testing.T) {
 		{write, `null`, 400, "not a JSON object"},
 		{write, ``, 400, "empty"},
 		{write, `{"text":"a"}{"text":"b"}`, 400, "goes on"},
-		{write, `{"text":"a","orgin":"external"}`, 400, "orgin"},
+		{write, `{"text":"a","provenance":"external"}`, 400, "provenance"},
 		{write, `{"text":7}`, 400, `\"text\"`},
 		{write, `{"text":"a","space":[1]}`, 400, "space"},
 		{write, `{"text":"a","expires_at":"soon"}`, 400, "not a time"},

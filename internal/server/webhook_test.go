@@ -88,8 +88,7 @@ func TestWebhookAnnouncesEachThingOnce(t *testing.T) {
 	if len(got) != 3 {
 		t.Fatalf("%d tries, want two failures and a success", len(got))
 	}
-	first := <-got
-	if first != <-got || first != <-got {
+	if first, second, third := <-got, <-got, <-got; first != second || first != third {
 		t.Error("the tries differ")
 	}
 	if !strings.Contains(first.body, `"type":"case.opened"`) || !strings.Contains(first.body, id) || strings.Contains(first.body, "evil") {
