@@ -67,6 +67,18 @@ for (const seed of [1, 2, 3]) {
   });
 }
 
+test("every operator agrees with InMemoryStore on every pair of values", async () => {
+  const [ours, theirs] = [new MemvouchStore({ client, prefix: "pairs" }), new InMemoryStore()];
+  const values = [0, 1, "1", "x", true, null, undefined];
+  for (const store of [ours, theirs]) await store.batch(values.map((n, i) => ({ namespace: ["n"], key: `${i}`, value: { n } })));
+  for (const name of ["$eq", "$ne", "$gt", "$gte", "$lt", "$lte", "$in", "$nin"]) {
+    for (const operand of [...values, [1, null]]) {
+      const filter = { n: { [name]: operand } };
+      assert.deepEqual(keys(await ours.search([], { filter })), keys(await theirs.search([], { filter })), `${name} ${operand}`);
+    }
+  }
+});
+
 test("an index ranks as in InMemoryStore, and items with no vector follow", async () => {
   const embedQuery = async (text) => ["a", "b", "c"].map((letter) => text.split(letter).length - 0.9);
   const index = { dims: 3, fields: ["doc.text"], embeddings: { embedQuery, embedDocuments: (texts) => Promise.all(texts.map(embedQuery)) } };
