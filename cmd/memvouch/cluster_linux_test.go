@@ -112,7 +112,9 @@ func TestOnPostgres(t *testing.T) {
 		place := []string{"--db", cluster.URL(), "--head", headURL("keeper", "shared")}
 		first, second := newInstallation(t, place...).with("--keys", keys), newInstallation(t, place...).with("--keys", "exec:cat "+keys)
 		refusedClearly(t, newInstallation(t, place...).run("init", "--keys", "exec:false"), "key command", 7)
-		first.must("init")
+		if made := document[struct{ Encrypted bool }](t, first.must("init")); !made.Encrypted {
+			t.Error("init calls a store with encrypting keys unencrypted")
+		}
 		refusedClearly(t, second.run("init"), "already exists", 1, 2)
 		boss, agent := first.token("boss", "operator"), first.token("agent", "agent")
 		a, b := connectTo(t, first.serve().url, boss), connectTo(t, second.serve().url, agent)
@@ -183,6 +185,24 @@ func TestOnPostgres(t *testing.T) {
 		// The journal went with the head.
 		shared.must("restore", backup, "--yes")
 		shared.holds("kept")
+	})
+
+	t.Run("repair needs no backup for additions to the schema", func(t *testing.T) {
+		in := newInstallation(t, "--db", pgtest.URL(cluster.Addr, "added"))
+		in.must("init")
+		in.remember("kept")
+		cluster.SQL("ALTER TABLE added.entries ADD extra int; CREATE RULE r AS ON INSERT TO added.tree DO INSTEAD NOTHING")
+		refusedClearly(t, in.run("list"), "memvouch repair", 3)
+		in.must("repair")
+		in.holds("kept")
+	})
+
+	// A restore into the wrong place would abandon a sound log.
+	t.Run("a database that was not named is not taken for lost", func(t *testing.T) {
+		file := newInstallation(t)
+		file.with("--db", pgtest.URL(cluster.Addr, "named")).must("init")
+		refusedClearly(t, file.run("list"), "MEMVOUCH_DB", 3)
+		refusedClearly(t, file.with("--db", pgtest.URL(cluster.Addr, "misspelt")).run("list"), "MEMVOUCH_DB", 3)
 	})
 
 	t.Run("repair, rotation and restore work", func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/memvouch/memvouch"
+	"github.com/memvouch/memvouch/internal/anchor"
 	"github.com/memvouch/memvouch/internal/fault"
 	"github.com/memvouch/memvouch/internal/policy"
 )
@@ -46,6 +47,13 @@ The trust directory holds the keys and the head: whoever can write there can for
 				if err := apply(cmd, nil); err != nil {
 					return fmt.Errorf("the store was created without its preset: %w; then run `memvouch policy preset %s | memvouch policy apply -`", err, preset)
 				}
+			}
+			if config.Keys != "" { // given keys say for themselves whether the store is encrypted
+				keys, err := anchor.NewDir(config.Trust).WithKeys(config.Keys).Keys()
+				if err != nil {
+					return fmt.Errorf("the store was created, but its keys could not be read again: %w", err)
+				}
+				config.Encrypt = keys.Encrypted
 			}
 			places := append([][]string{{"data", config.Data}, {"trust", config.Trust}}, serverPlaces(config)...)
 			doc := map[string]any{"encrypted": config.Encrypt, "preset": preset}

@@ -63,6 +63,8 @@ func explain(err error) error {
 		return fault.New(fault.Unknown, "the write may or may not have been stored: %w; check, or repeat it with the same idempotency key", err)
 	case errors.Is(err, storage.ErrReplaced):
 		return stuck(partSeal, wayRestart, "%v", err)
+	case errors.Is(err, storage.ErrAbsent):
+		return stuck(partSeal, wayLocate, "%v", err)
 	case errors.Is(err, storage.ErrDamaged):
 		return stuck(partSeal, wayReplace, "%v", err)
 	case errors.Is(err, anchor.ErrJournal):

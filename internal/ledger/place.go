@@ -78,10 +78,12 @@ func (c Config) dbPlace() string {
 }
 
 func (c Config) openDB(ctx context.Context) (storage.DB, error) {
-	if c.DB != "" {
+	switch {
+	case c.DB != "" && c.mending:
+		return postgres.Recover(c.DB)
+	case c.DB != "":
 		return postgres.Open(c.DB)
-	}
-	if c.mending {
+	case c.mending:
 		return sqlite.Recover(ctx, c.database(), c.ReadOnly)
 	}
 	return sqlite.Open(ctx, c.database(), c.ReadOnly)

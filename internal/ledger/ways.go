@@ -7,6 +7,7 @@ const (
 	wayReplay  = "run `memvouch repair BACKUP`, or `memvouch salvage` if no backup holds the entry"
 	wayRebuild = "run `memvouch repair`, which needs a backup only if entries are lost too"
 	wayReplace = "run `memvouch repair BACKUP`, or `memvouch restore BACKUP` if the backup is too old for that"
+	wayLocate  = "name the store's database with --db or MEMVOUCH_DB if it is elsewhere, and only if it is lost " + wayReplace
 	wayAccept  = "put the newest database back, or accept the loss with `memvouch restore --current`"
 	wayWitness = "put the newest head and database back, or accept the loss with `memvouch restore --current`"
 	wayResume  = "run the same `memvouch restore` again"

@@ -15,6 +15,8 @@ var (
 	ErrDamaged = errors.New("the database is damaged")
 	// ErrReplaced marks a database that another took the place of while it was open.
 	ErrReplaced = fmt.Errorf("%w", ErrDamaged)
+	// ErrAbsent marks a database that is not there at all, perhaps because the wrong one was named.
+	ErrAbsent = fmt.Errorf("%w", ErrDamaged)
 	// ErrInDoubt marks a commit that failed but may still take effect.
 	ErrInDoubt = errors.New("the database did not confirm the commit")
 )

@@ -24,15 +24,23 @@ const (
 )
 
 // DB is a pool of connections to one schema.
-type DB struct{ *pg.Pool }
+type DB struct {
+	*pg.Pool
+	mending bool
+}
 
 // Open does not connect, so a missing table or server shows on first use.
-func Open(url string) (*DB, error) {
+func Open(url string) (*DB, error) { return open(url, false) }
+
+// Recover is Open for the ways out. It reads past additions to the schema, which Replace then removes.
+func Recover(url string) (*DB, error) { return open(url, true) }
+
+func open(url string, mending bool) (*DB, error) {
 	pool, err := pg.New(url)
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{pool}
+	db := &DB{Pool: pool, mending: mending}
 	pool.Setup = func(ctx context.Context, c *pg.Conn) error {
 		if err := db.checkSchema(ctx, c); err != nil {
 			return err

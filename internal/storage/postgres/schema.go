@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/memvouch/memvouch/internal/pg"
@@ -44,9 +45,17 @@ func (db *DB) checkSchema(ctx context.Context, c *pg.Conn) error {
 	case err != nil || found == wantShape:
 		return err
 	case found == "":
-		return fmt.Errorf("%w: the tables are missing from %s", storage.ErrDamaged, db)
+		return fmt.Errorf("%w: the tables are missing from %s", storage.ErrAbsent, db)
+	case db.mending && hasColumns(found):
+		return nil
 	}
 	return fmt.Errorf("%w: a table, column, trigger, rule or row policy was added, changed or removed", storage.ErrDamaged)
+}
+
+// hasColumns reports whether rows can still be read, whatever was added.
+func hasColumns(found string) bool {
+	columns := strings.Split(strings.ReplaceAll(found, " altered", ""), ",")
+	return !slices.ContainsFunc(strings.Split(wantShape, ","), func(want string) bool { return !slices.Contains(columns, want) })
 }
 
 // Exists reports whether the schema has any of the tables.

@@ -83,7 +83,7 @@ func touch(path string) error {
 func stat(path string) (fs.FileInfo, error) {
 	file, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !file.Mode().IsRegular() {
-		return nil, fmt.Errorf("%w: %s is missing", storage.ErrDamaged, path)
+		return nil, fmt.Errorf("%w: %s is missing", storage.ErrAbsent, path)
 	}
 	return file, err
 }
