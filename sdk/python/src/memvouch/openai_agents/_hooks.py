@@ -52,7 +52,8 @@ class MemvouchHooks(RunHooks[Any]):
 
     async def on_llm_end(self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse) -> None:
         # A hosted tool has already run, and no tool hook hears of it.
-        hosted = [item for item in response.to_input_items() if "call_id" not in item]
+        items: Iterable[Mapping[str, Any]] = response.to_input_items()
+        hosted = [item for item in items if "call_id" not in item]
         await in_thread(self._catch_up, hosted)
 
     def _catch_up(self, items: Iterable[Mapping[str, Any]]) -> None:
