@@ -57,3 +57,20 @@ func TestARestoreErasesALoneVersionAgain(t *testing.T) {
 	wantTexts(t, s.recall("north zebra"), "north")
 	s.wantGet(good+"@2", memvouch.ErrNotFound)
 }
+
+func TestADeletedMemoryCanBeErased(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	for _, key := range []string{"", "k"} {
+		for _, whole := range []bool{false, true} {
+			m := must(w.Remember(ctx, memvouch.Write{Space: "s", Key: key, Text: "zebra crossing"}))
+			must(w.Delete(ctx, memvouch.Change{ID: m.ID}))
+			erasure := memvouch.Erasure{IDs: []string{m.ID}}
+			if whole {
+				erasure = memvouch.Erasure{Space: "s"}
+			}
+			want(t, "erased", must(w.Erase(ctx, erasure)).Erased, 1)
+			wantErr(t, errOf(w.open().History(ctx, memvouch.Versions{ID: m.ID})), memvouch.ErrNotFound)
+			want(t, "verified", must(w.Verify(ctx)).OK, true)
+		}
+	}
+}

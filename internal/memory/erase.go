@@ -151,6 +151,15 @@ func (e *erasing) drop(stream entry.Stream, f *entry.Facts, drops []int64) error
 	return err
 }
 
+// hasBody is false only for the deletion of a memory with no key, which says nothing.
+func (e *erasing) hasBody(n node) (bool, error) {
+	if n.version().action != entry.Delete {
+		return true, nil
+	}
+	written, err := e.view.Get(n.version().at)
+	return err == nil && written.Commitment != entry.Hash{}, err
+}
+
 func (e *erasing) eraseBodies(sp *space, nodes []node) error {
 	var f entry.Facts
 	var drops []int64
@@ -158,7 +167,11 @@ func (e *erasing) eraseBodies(sp *space, nodes []node) error {
 	stays := func(n node) bool { return !n.erased() && !doomed[n.ref()] }
 	gone := map[uint32]bool{} // by memory, whether nothing of it stays
 	for _, n := range nodes {
-		drops = append(drops, n.version().at.Pos)
+		if has, err := e.hasBody(n); err != nil {
+			return err
+		} else if has {
+			drops = append(drops, n.version().at.Pos)
+		}
 		m := n.version().memory
 		if _, known := gone[m]; !known {
 			if gone[m] = !slices.ContainsFunc(slices.Collect(n.all()), stays); gone[m] {
@@ -183,7 +196,7 @@ func (e *erasing) eraseBodies(sp *space, nodes []node) error {
 			return err
 		}
 	}
-	if len(drops) == 0 {
+	if len(drops)+len(f.Targets) == 0 {
 		return nil
 	}
 	slices.Sort(drops)
