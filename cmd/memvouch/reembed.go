@@ -26,7 +26,9 @@ It can be stopped and run again. No memory gets a new version, so trust and writ
 			for r.Space = a.space; ; {
 				step, err := store.Reembed(ctx, r)
 				if err != nil {
-					progress.done()
+					if progress.done(); total.Embedded == 0 {
+						return err
+					}
 					return fmt.Errorf("%w (%s done, and running it again does the rest)", err, count(total.Embedded, "memory is", "memories are"))
 				}
 				total.Embedded += step.Embedded
