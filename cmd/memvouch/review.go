@@ -85,7 +85,7 @@ func (a *app) showCase(c *memvouch.Case, named string) {
 		}
 		a.showMemory(&f.Memory)
 		if f.Replaces != nil {
-			a.printf("\nIn force now is %s (%s):\n", versionOf(f.Replaces), f.Replaces.Trust)
+			a.printf("\n%s %s (%s):\n", pick(f.Replaces.Superseded, "It replaced", "In force now is"), versionOf(f.Replaces), f.Replaces.Trust)
 			a.showText(f.Replaces.Content())
 		}
 	}

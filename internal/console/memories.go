@@ -71,6 +71,13 @@ func memoryPage(v *visit) (any, error) {
 		id = ref(page.Finding.Memory)
 	}
 	if !v.MayReview() {
+		if id != ref(page.Finding.Memory) { // the version is on another page of the history
+			asked, err := v.store.Get(v.ctx, memvouch.Lookup{ID: id})
+			if err != nil {
+				return nil, err
+			}
+			page.Finding.Memory = *asked
+		}
 		return page, nil
 	}
 	shown, err := v.store.Case(v.ctx, memvouch.CaseLookup{ID: id, Limit: 1})

@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"html/template"
 	"slices"
@@ -19,6 +20,8 @@ func functions() template.FuncMap {
 	return template.FuncMap{
 		"text":    func(v any) string { return screen.Reveal(fmt.Sprint(v)) },
 		"excerpt": func(m memvouch.Memory) string { return clip(m.Content(), 240) },
+		"value":   value,
+		"status":  status,
 		"marked":  marked,
 		"changes": changes,
 		"ref":     ref,
@@ -32,6 +35,26 @@ func functions() template.FuncMap {
 }
 
 func ref(m memvouch.Memory) string { return fmt.Sprintf("%s@%d", m.ID, m.Version) }
+
+// value shows text as it is, and any other value of metadata as JSON.
+func value(v any) (string, error) {
+	if text, ok := v.(string); ok {
+		return screen.Reveal(text), nil
+	}
+	var out strings.Builder
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false) // the template escapes it
+	err := enc.Encode(v)
+	return screen.Reveal(strings.TrimSpace(out.String())), err
+}
+
+// status does not call a memory active once it has expired.
+func status(m memvouch.Memory) string {
+	if m.Status == memvouch.Active && !m.ExpiresAt.IsZero() && m.ExpiresAt.Before(time.Now()) {
+		return "expired"
+	}
+	return string(m.Status)
+}
 
 // number groups thousands.
 func number(n any) string {

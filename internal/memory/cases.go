@@ -204,6 +204,9 @@ func (s *showing) showFinding(f *finding) (out api.Finding, err error) {
 	}
 	if other != n && other.live(s.now) {
 		out.Replaces, err = s.reveal(other)
+	} else if before, ok := n.before(); ok && gate.GroundsOf(f.codes) != 0 {
+		// The read gate doubts a version that is already in force, so compare it with the one that it replaced.
+		out.Replaces, err = s.reveal(before)
 	}
 	err = firstError(err, s.explainFinding(n, f, &out))
 	return out, err
