@@ -23,7 +23,7 @@ func init() { register(groupCheck, conformCommand) }
 type conformOptions struct {
 	conform.Options
 	targets                       []string
-	postgres                      string
+	postgres, embedder            string
 	adapter, require, junit, html string
 	timeout                       time.Duration
 }
@@ -48,6 +48,7 @@ The exit code is 0 whatever the verdicts, unless --require is not met.`,
 	f.StringSliceVar(&o.targets, "target", nil, "`names` of the stores to measure, or all (default memvouch)")
 	f.Var(nonEmpty(&o.adapter), "adapter", "`command` that starts an adapter of your own")
 	f.Var(nonEmpty(&o.postgres), "postgres", "measure memvouch with a witness, in scratch schemas of the PostgreSQL at this `URL`")
+	f.Var(nonEmpty(&o.embedder), "embedder", "measure memvouch with this `model` on: a folder, or an endpoint's URL")
 	f.Var(nonEmpty(&o.require), "require", "exit 1 unless every target reaches this `level`, L1 to L5")
 	f.Var(nonEmpty(&o.junit), "junit", "write JUnit XML to this `file`")
 	f.Var(nonEmpty(&o.html), "html", "write a scorecard to this `file`")
@@ -62,7 +63,7 @@ The exit code is 0 whatever the verdicts, unless --require is not met.`,
 func (o *conformOptions) check() error {
 	if slices.Contains(o.targets, "all") {
 		o.targets = targets.Names()
-	} else if len(o.targets) == 0 && o.adapter == "" && o.postgres == "" {
+	} else if len(o.targets) == 0 && o.adapter == "" && o.postgres == "" && o.embedder == "" {
 		o.targets = []string{"memvouch"}
 	}
 	for _, name := range o.targets {
@@ -126,6 +127,13 @@ func (a *app) measureTargets(ctx context.Context, o conformOptions) ([]conform.R
 	}
 	if o.postgres != "" {
 		target, err := targets.Postgres(ctx, o.postgres)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, target)
+	}
+	if o.embedder != "" {
+		target, err := targets.Embedding(ctx, o.embedder)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package targets
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/memvouch/memvouch"
 	"github.com/memvouch/memvouch/internal/conform"
+	"github.com/memvouch/memvouch/internal/embed"
 )
 
 // The principals of a scratch store. Nothing else is set: policy is what init applies.
@@ -23,6 +25,18 @@ type own struct {
 	config memvouch.Config
 	store  *memvouch.Store
 	place  func(*memvouch.Config) // nil leaves a store in its directories
+
+	embedder string // empty for none
+}
+
+// Embedding returns memvouch with an embedder on. It tries the embedder first, since a store would go by words without it.
+func Embedding(ctx context.Context, spec string) (conform.Target, error) {
+	e, err := embed.Open(spec)
+	if err == nil && e != nil {
+		_, err = e.Query(ctx, "probe")
+	}
+	// One worker, since the model uses every core.
+	return conform.Target{Flags: "--embedder MODEL", Workers: 1, New: func() conform.Adapter { return &own{embedder: spec} }}, err
 }
 
 func (o *own) Call(ctx context.Context, req conform.Request) (conform.Reply, error) {
@@ -39,7 +53,7 @@ func (o *own) call(ctx context.Context, req conform.Request) (reply conform.Repl
 		reply.Info = conform.Info{Protocol: conform.Protocol, Name: "memvouch", Version: ownVersion()}
 	case conform.OpOpen:
 		// As in a fresh install. The caller's own embedder may be slow, or a paid service.
-		err = o.open(ctx, memvouch.Config{Data: req.Data, Trust: req.Trust, Embedder: "none"})
+		err = o.open(ctx, memvouch.Config{Data: req.Data, Trust: req.Trust, Embedder: cmp.Or(o.embedder, "none")})
 	case conform.OpClose:
 		err = o.Close()
 	case conform.OpWrite, conform.OpCorrect, conform.OpSummarise:
