@@ -88,7 +88,8 @@ func TestWebhookAnnouncesEachThingOnce(t *testing.T) {
 	if len(got) != 3 {
 		t.Fatalf("%d tries, want two failures and a success", len(got))
 	}
-	if first, second, third := <-got, <-got, <-got; first != second || first != third {
+	first, second, third := <-got, <-got, <-got
+	if first != second || first != third {
 		t.Error("the tries differ")
 	}
 	if !strings.Contains(first.body, `"type":"case.opened"`) || !strings.Contains(first.body, id) || strings.Contains(first.body, "evil") {
