@@ -10,7 +10,7 @@ type Overview struct {
 
 	LastAudit *Audit    `json:"last_audit,omitempty"` // by this process
 	AuditedAt time.Time `json:"audited_at,omitzero"`
-	Damage    []string  `json:"damage"` // what kept the rest from being counted
+	Damage    []string  `json:"damage"` // met while counting, or by a call since the last audit
 
 	OpenCases    int `json:"open_cases"`
 	OpenFindings int `json:"open_findings"`

@@ -249,3 +249,14 @@ func TestItWorksUnderAPrefix(t *testing.T) {
 		t.Fatalf("another store gets %v", cookies)
 	}
 }
+
+func TestAGoodAuditDoesNotHideLaterDamage(t *testing.T) {
+	s := newSite(t)
+	s.incident()
+	c := s.client()
+	c.get(s.console.Invite())
+	c.want(200, "Genuine at the last audit")(c.post("audit", "csrf="+c.csrf))
+	s.damage("thirty days")
+	c.want(500, "Integrity error")(c.get("memories?space=acme/finance"))
+	c.want(200, "Damage found")(c.get("overview"))
+}

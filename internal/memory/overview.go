@@ -31,6 +31,7 @@ type pulse struct {
 
 	audit     *api.Audit
 	auditedAt time.Time
+	refusedAt time.Time // the latest call that met an integrity error
 }
 
 type countedHour struct {
@@ -73,6 +74,9 @@ func (s *Store) Overview(ctx context.Context, c api.Caller, _ api.None) (*api.Ov
 		out.Log, out.Entries, out.Root = view.Head()
 		return noteDamage(out, s.pulse.catchUp(view, first))
 	})
+	if out.LastAudit != nil && out.LastAudit.OK && s.pulse.refusedAt.After(out.AuditedAt) {
+		out.Damage = append(out.Damage, "a call has met an integrity error since the last audit; run `memvouch verify`")
+	}
 	s.pulse.report(out, first)
 	return out, err
 }
@@ -107,7 +111,9 @@ func (p *pulse) catchUp(view *ledger.View, first int64) (err error) {
 		if p.at(e.Time).count(e.Kind, &f); e.Kind == entry.KindFinding && slices.Contains(f.Codes, "write_burst") {
 			bursts = append(bursts, f.Cites[0])
 		}
-		p.next = e.Pos + 1
+		if p.next = e.Pos + 1; f.Outcome == string(fault.Integrity) {
+			p.refusedAt = timeOf(e.Time)
+		}
 		return nil
 	})
 	for _, pos := range bursts {
