@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"log"
 	"runtime"
@@ -31,8 +32,12 @@ func (b *bench) recall() {
 		for ; len(part.Rows) < 1000 && done < *memories; done++ {
 			part.Rows = append(part.Rows, memvouch.Row{Text: c.memory(), Vector: c.vector()})
 		}
-		probes = append(probes, part.Rows[0])
+		part.Rows[0].Key = fmt.Sprint(done)
 		must(store.ImportRows(ctx, part))
+		// Screening takes a few of these made-up texts for keyword stuffing.
+		if _, err := store.Get(ctx, memvouch.Lookup{Key: part.Rows[0].Key}); !errors.Is(err, memvouch.ErrWithheld) {
+			probes = append(probes, part.Rows[0])
+		}
 	}
 	check(store.Close())
 
